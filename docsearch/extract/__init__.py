@@ -1,0 +1,1 @@
+"""Bytes to lines and an outline, one module a format."""

@@ -1,0 +1,97 @@
+"""Plain text: whether a file is text, in which encoding, and its characters. Search and read both decode here."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import BinaryIO
+
+CHUNK = 1 << 20
+HEAD = 8192
+_SAMPLE = 4096
+_SURE_BYTES = 20  # With fewer bytes outside ASCII, chardet can only guess among the legacy encodings.
+_ASCII = bytes(range(128))
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_TELLING = re.compile(rb"[\x80-\xff]|\x1b\$[@B()]")  # The escapes start Japanese or Korean in ISO-2022.
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    codec: str
+    is_guess: bool = False
+
+
+def detect(file: BinaryIO, named: str | None = None, *, head_only: bool = False) -> Encoding | None:
+    """None for a binary file. A named encoding is believed, unless the file is plainly no text in it."""
+    file.seek(0)
+    head = file.read(HEAD)
+    marked = head.startswith(_MARKS)
+    if named in ("utf-16", "utf-32") and not head.startswith((*_MARKS[1:], codecs.BOM_UTF32_BE)):
+        return Encoding(f"{named}-le")
+    if named and (b"\0" not in head or named.startswith(("utf-16", "utf-32"))):
+        return Encoding(named)
+    file.seek(0)
+    sample = head if marked or b"\0" in head else _sample(io.BytesIO(head) if head_only else file)
+    codec = _detected(sample)
+    if codec is None:
+        return None
+    is_legacy = not codec.startswith(("utf", "iso2022"))
+    return Encoding(codec, is_legacy and len(sample.translate(None, _ASCII)) < _SURE_BYTES)
+
+
+@lru_cache(maxsize=256)  # Files of one project often share their only such line, an author's name.
+def _detected(sample: bytes) -> str | None:
+    if not sample:
+        return "utf-8"
+    import chardet
+
+    codec = chardet.detect(sample, compat_names=False)["encoding"]
+    return "utf-8" if codec in ("ascii", "utf-8-sig") else codec
+
+
+def _sample(file: BinaryIO) -> bytes:
+    """The lines that say something about the encoding. Given ASCII too, chardet overlooks them."""
+    sample = b""
+    while len(sample) < _SAMPLE and (chunk := file.read(CHUNK) + file.readline(_SAMPLE)):
+        if chunk.isascii() and b"\x1b" not in chunk:
+            continue
+        end = 0
+        while len(sample) < _SAMPLE and (telling := _TELLING.search(chunk, end)):
+            at = telling.start()
+            earliest = max(end, at - 200)
+            start = max(earliest, chunk.rfind(b"\n", earliest, at) + 1)
+            end = chunk.find(b"\n", at, at + _SAMPLE)
+            if end < 0:  # This may cut a character, which chardet forgives only at the sample's very end.
+                return sample + b"\n" + chunk[start : at + _SAMPLE]
+            sample += b"\n" + chunk[start:end]
+    return sample
+
+
+@contextmanager
+def reader(file: BinaryIO, codec: str) -> Iterator[io.TextIOWrapper]:
+    """The text from its start, with each line end as `\\n` and no byte order mark."""
+    file.seek(0)
+    text = io.TextIOWrapper(file, codec, "replace")
+    try:
+        if text.read(1) != "\ufeff":
+            text.seek(0)
+        yield text
+    finally:
+        if not file.closed:
+            text.detach()
+
+
+def chunks(file: BinaryIO, codec: str) -> Iterator[str]:
+    with reader(file, codec) as text:
+        while chunk := text.read(CHUNK):
+            yield chunk
+
+
+def decode(data: bytes) -> str:
+    """A small file whole, such as one of settings."""
+    file = io.BytesIO(data)
+    encoding = detect(file)
+    return "".join(chunks(file, encoding.codec)) if encoding else ""
