@@ -1,0 +1,1 @@
+"""A narrow back-end protocol, with Tantivy (`embedded`) and OpenSearch (`cluster`) behind it."""

@@ -1,0 +1,55 @@
+"""Tantivy's fields, and how its failures are told apart."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import tantivy
+
+from docsearch.errors import DamagedIndexError
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("words", tokenizer_name="whitespace", index_option="position")
+    builder.add_text_field("title", tokenizer_name="whitespace", index_option="freq")
+    builder.add_text_field("pairs", tokenizer_name="pairs", index_option="freq")
+    for name in ("tag", "name", "path"):
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    for name in ("key", "folder", "extension", "kind"):
+        builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("file", fast=True, indexed=True)
+    for name in ("modified", "number", "size", "stamp"):
+        builder.add_integer_field(name, fast=True)
+    builder.add_bytes_field("body", stored=True)
+    return builder.build()
+
+
+SCHEMA = _schema()
+
+
+def create_tantivy(folder: Path) -> None:
+    tantivy.Index(SCHEMA, str(folder))
+
+
+def open_tantivy(folder: Path) -> tantivy.Index:
+    index = tantivy.Index.open(str(folder))
+    index.config_reader("manual")
+    index.register_tokenizer("pairs", tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.ngram(2, 2)).build())
+    return index
+
+
+def is_panic(error: BaseException) -> bool:
+    """Rust's panics arrive as a BaseException whose class cannot be imported."""
+    return type(error).__name__ == "PanicException"
+
+
+@contextmanager
+def noticing_damage() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        unreadable = isinstance(error, ValueError) and any(word in str(error) for word in ("orrupt", "IO error"))
+        if is_panic(error) or unreadable or isinstance(error, UnicodeDecodeError):
+            raise DamagedIndexError("its data cannot be read") from None
+        raise
