@@ -1,0 +1,143 @@
+"""Chooses the lines of a block that best answer a query, and fits them into the room they are given."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from docsearch import limits
+from docsearch.index.entries import Block
+from docsearch.model import Line, Passage, Section
+from docsearch.search.scoring import Evidence, Finder, folded_lines
+from docsearch.text import tokens
+from docsearch.text.fold import normal
+from docsearch.text.shorten import shorten
+
+_SPAN = 3  # Lines that are judged together: a sentence rarely wraps over more.
+_MOST_LINES = 6
+_LINE_OVERHEAD = 10
+_LEAST_WIDTH = 60
+_SECOND_BEST = 0.7  # A further passage must score this share of the first.
+
+
+@dataclass
+class _Spot:
+    score: float
+    block: Block
+    rows: list[int]
+    """Lines of the block that hold query words, the most telling first."""
+    table: dict[str, list[int]]
+
+
+def passages(blocks: list[Evidence], finder: Finder, room: int, most: int) -> list[Passage]:
+    spots = sorted((spot for evidence in blocks[:2] for spot in _spots(evidence, finder)), key=lambda spot: -spot.score)
+    spots = spots or [_Spot(0, blocks[0].block, [], {})]  # It was found by its name.
+    chosen = [spots[0]]
+    for spot in spots[1:]:
+        is_apart = all(
+            _section(spot) != _section(other) or abs(_line(spot) - _line(other)) > _MOST_LINES for other in chosen
+        )
+        if len(chosen) < most and spot.score >= _SECOND_BEST * spots[0].score and is_apart:
+            chosen.append(spot)
+    shown: set[int] = set()
+    shares = [room] if len(chosen) == 1 else [room * 3 // 5, room * 2 // 5]
+    built = [_passage(spot, finder, share, shown) for spot, share in zip(chosen, shares, strict=True)]
+    return [passage for passage in built if passage.lines]
+
+
+def _spots(evidence: Evidence, finder: Finder) -> list[_Spot]:
+    block = evidence.block
+    lines = folded_lines(block)
+    table = finder.table_for(block.text, (token for line in lines for token in line))
+    hits = {
+        row: found
+        for row, line in enumerate(lines)
+        if not table.keys().isdisjoint(line) and (found := finder.find(line, table))
+    }
+    originals = block.text.split("\n") if evidence.literals else []
+    all_rarity = sum(unit.rarity for unit in finder.units)
+
+    def worth(numbers: set[int]) -> float:
+        return sum(finder.units[number].rarity for number in numbers)
+
+    own = {}
+    for row, found in hits.items():
+        side_by_side = {b for (at, a), (then, b) in pairwise(found) if then - at <= 1 and a != b}
+        literals = len(finder.literals_in(originals[row])) if originals else 0
+        own[row] = worth({number for _, number in found}) + worth(side_by_side) / 2 + literals * all_rarity
+    headed = {section: _units_in(section.title, finder, table) for section in block.sections}
+    spots = []
+    for first in hits:
+        rows = [row for row in range(first, first + _SPAN) if row in hits]
+        section = _innermost(block, block.first_line + first)
+        rows = [row for row in rows if _innermost(block, block.first_line + row) == section]
+        held = {number for row in rows for _, number in hits[row]}
+        above = headed[section] if section else set()
+        # Words that its headings hold count for a passage, and the heading itself is where a topic starts.
+        is_heading = bool(section and above and block.first_line + first - section.start_line <= 1)
+        score = (
+            worth(held) + worth(above - held) * 0.8 + (max(own[row] for row in rows) + is_heading * worth(above)) / 2
+        )
+        spots.append(_Spot(score, block, sorted(rows, key=lambda row: -own[row]), table))
+    return sorted(spots, key=lambda spot: -spot.score)[:8]
+
+
+def _units_in(text: str, finder: Finder, table: dict[str, list[int]]) -> set[int]:
+    return {number for _, number in finder.find(tokens.tokens(text), table)}
+
+
+def _innermost(block: Block, line: int) -> Section | None:
+    return next((s for s in reversed(block.sections) if s.start_line <= line <= s.end_line), None)
+
+
+def _line(spot: _Spot) -> int:
+    return spot.block.first_line + (spot.rows[0] if spot.rows else 0)
+
+
+def _section(spot: _Spot) -> Section | None:
+    return _innermost(spot.block, _line(spot))
+
+
+def _passage(spot: _Spot, finder: Finder, room: int, shown: set[int]) -> Passage:
+    block, section = spot.block, _section(spot)
+    texts = block.text.split("\n")
+    room -= len(section.title) + 24 if section else 0
+    start = min(spot.rows, default=0)
+    end = min(len(texts), start + 3 * _MOST_LINES, section.end_line + 1 - block.first_line if section else len(texts))
+    # The answer tends to follow the words of the question.
+    following = [row for row in range(start, end) if row not in spot.rows and any(map(str.isalnum, texts[row]))]
+    lines: list[Line] = []
+    for row in [*spot.rows, *following][:_MOST_LINES]:
+        if block.first_line + row in shown:
+            continue
+        text = texts[row].strip()
+        width = min(limits.SHOWN_LINE_CHARS, max(room - _LINE_OVERHEAD, 0 if lines else _LEAST_WIDTH))
+        if width < min(len(text), _LEAST_WIDTH):
+            break
+        line = Line(block.first_line + row, text, _highlights(text, finder, spot.table))
+        lines.append(shorten(line, width, _best_column(line, finder, width) if len(text) > width else None))
+        shown.add(line.number)
+        room -= len(lines[-1].text) + _LINE_OVERHEAD
+    return Passage(section, sorted(lines, key=lambda line: line.number))
+
+
+def _highlights(text: str, finder: Finder, table: dict[str, list[int]]) -> list[tuple[int, int]]:
+    spans = tokens.token_spans(text)
+    merged: list[tuple[int, int]] = []
+    for position, number in finder.find([token for token, _, _ in spans], table):
+        if (unit := finder.units[number]).selects:
+            start, end = spans[position][1], spans[position + (unit.field == "pairs")][2]
+            merged.append((merged.pop()[0], end) if merged and start <= merged[-1][1] else (start, end))
+    return merged
+
+
+def _best_column(line: Line, finder: Finder, width: int) -> int:
+    """Where the very text stands, or else where the most different matches lie close together."""
+    for literal in finder.literals:
+        if (at := normal(line.text).find(literal)) >= 0:
+            return at
+
+    def variety(first: int) -> int:
+        reach = line.highlights[first][0] + width * 2 // 3
+        near = {line.text[a:b].lower() for a, b in line.highlights[first : first + 20] if b <= reach}
+        return sum(map(len, near))
+
+    return line.highlights[max(range(len(line.highlights)), key=variety)][0] if line.highlights else 0

@@ -1,0 +1,135 @@
+"""Scores the best files from their stored text, so that every back end ranks them alike.
+
+BM25 over the best block, with the title as a second field (BM25F), plus Büttcher's term proximity.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from docsearch.index.entries import Block
+from docsearch.search.terms import Terms
+from docsearch.text import tokens
+from docsearch.text.fold import fold, is_word_char, normal
+
+K1, B = 1.2, 0.75  # BM25's usual constants.
+TITLE_WEIGHTS = (2.0, 1.0, 2.0, 1.0)
+"""As so many occurrences in the text: the file's name, its folders, its title, a heading."""
+PROXIMITY = 0.25
+ELSEWHERE = 0.5
+"""The share of its score that a word earns in another block than the file's best."""
+
+
+class Finder:
+    """Finds the query's units in a text, as pairs of a token's position and a unit's number."""
+
+    def __init__(self, terms: Terms) -> None:
+        self.units = terms.units
+        self.literals = list(dict.fromkeys(word.clause.literal for word in terms.words if word.clause.literal))
+        self._by_token: dict[str, list[int]] = {}
+        self._by_pair: dict[str, int] = {}
+        self._prefixes = {unit.terms[0]: number for number, unit in enumerate(self.units) if unit.is_prefix}
+        for number, unit in enumerate(self.units):
+            if unit.field == "pairs":
+                self._by_pair[unit.terms[0]] = number
+                self._by_token.setdefault(unit.terms[0][0], [])
+            elif not unit.is_prefix:
+                for term in unit.terms:
+                    self._by_token.setdefault(term, []).append(number)
+
+    def table_for(self, text: str, found: Iterable[str]) -> dict[str, list[int]]:
+        """The units of each token, for this text's own identifiers and words with a prefix too."""
+        table = dict(self._by_token)
+        distinct = set(found) if self._prefixes else ()
+        for prefix, number in self._prefixes.items():
+            table |= {token: [*table.get(token, ()), number] for token in distinct if token.startswith(prefix)}
+        for word, parts in tokens.identifiers(text).items():
+            if inner := [number for part in parts.split() for number in self._by_token.get(part, ())]:
+                table[word] = list(dict.fromkeys([*table.get(word, ()), *inner]))
+        return table
+
+    def find(self, found: Sequence[str], table: dict[str, list[int]]) -> list[tuple[int, int]]:
+        hits = []
+        for position in [position for position, token in enumerate(found) if token in table]:
+            hits += [(position, number) for number in table[found[position]]]
+            if self._by_pair and (pair := "".join(found[position : position + 2])) in self._by_pair:
+                hits.append((position, self._by_pair[pair]))
+        return hits
+
+    def literals_in(self, text: str) -> set[str]:
+        prepared = normal(text) if self.literals else ""
+        return {literal for literal in self.literals if _stands_in(literal, prepared)}
+
+
+def _stands_in(literal: str, text: str) -> bool:
+    """`3.12.7` does not stand in `13.12.70`."""
+    at = text.find(literal)
+    while at >= 0:
+        end = at + len(literal)
+        joins_before = at > 0 and is_word_char(text[at - 1]) and is_word_char(literal[0])
+        if not joins_before and not (end < len(text) and is_word_char(text[end]) and is_word_char(literal[-1])):
+            return True
+        at = text.find(literal, at + 1)
+    return False
+
+
+@dataclass
+class Evidence:
+    block: Block
+    length: int
+    in_text: Counter[int]
+    in_title: dict[int, float]
+    nearness: dict[int, float]
+    literals: set[str]
+    score: float = 0.0
+
+
+def examine(block: Block, finder: Finder) -> Evidence:
+    text = tokens.rejoined(block.text) if block.view == "document" else block.text
+    found = tokens.tokens(text)
+    hits = finder.find(found, finder.table_for(text, found))
+    nearness: dict[int, float] = {}
+    for (before, first), (after, second) in pairwise(hit for hit in hits if finder.units[hit[1]].selects):
+        if first != second:
+            closeness = max(1, after - before) ** -2
+            nearness[first] = nearness.get(first, 0) + closeness
+            nearness[second] = nearness.get(second, 0) + closeness
+    in_title: dict[int, float] = {}
+    title_table = finder.table_for("", block.title.split())
+    for row, line in enumerate(block.title.split("\n")):
+        for _, number in finder.find(line.split(), title_table):
+            in_title[number] = max(in_title.get(number, 0), TITLE_WEIGHTS[min(row, len(TITLE_WEIGHTS) - 1)])
+    return Evidence(
+        block, len(found), Counter(number for _, number in hits), in_title, nearness, finder.literals_in(text)
+    )
+
+
+def score_file(blocks: list[Evidence], finder: Finder, usual_length: float) -> float:
+    """Scores the blocks too, and sorts them."""
+    by_unit = [_unit_scores(evidence, finder, usual_length) for evidence in blocks]
+    for evidence, scores in zip(blocks, by_unit, strict=True):
+        evidence.score = sum(scores.values())
+    best = max(by_unit, key=lambda scores: sum(scores.values()))
+    missing = {number for scores in by_unit for number in scores} - best.keys()
+    blocks.sort(key=lambda evidence: (-len(evidence.literals), -evidence.score, evidence.block.number))
+    return sum(best.values()) + ELSEWHERE * sum(max(scores.get(n, 0) for scores in by_unit) for n in missing)
+
+
+def _unit_scores(evidence: Evidence, finder: Finder, usual_length: float) -> dict[int, float]:
+    stretch = 1 - B + B * evidence.length / usual_length
+    scores = {}
+    for number in evidence.in_text.keys() | evidence.in_title.keys():
+        frequency = evidence.in_text[number] / stretch + evidence.in_title.get(number, 0)
+        nearness = evidence.nearness.get(number, 0) / stretch
+        scores[number] = finder.units[number].rarity * (_saturated(frequency) + PROXIMITY * _saturated(nearness))
+    return scores
+
+
+def _saturated(frequency: float) -> float:
+    return frequency * (K1 + 1) / (frequency + K1)
+
+
+def folded_lines(block: Block) -> list[list[str]]:
+    text = tokens.rejoined(block.text) if block.view == "document" else block.text
+    return [line.split() for line in fold(text).split("\n")]
