@@ -1,0 +1,3 @@
+from docsearch.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The MCP server and the JSON-RPC file protocol: tools, resources, prompts, transports and reply text."""
