@@ -1,14 +1,17 @@
 """Answers from one commit of the embedded index."""
 
 import json
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any, Literal
+from itertools import islice
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
 
 import tantivy
 
 from docsearch.index import query as q
-from docsearch.index.embedded.schema import noticing_damage
+from docsearch.index.embedded.schema import SCHEMA, noticing_damage
 from docsearch.index.embedded.translate import Translator, every
 from docsearch.index.embedded.vocabulary import Vocabulary
 from docsearch.index.entries import Entry, unpack
@@ -16,8 +19,17 @@ from docsearch.index.protocol import Group, Grouping, Hit
 
 MARK_TAG = "mark"
 _MOST_GROUPS = 30_000  # Tantivy refuses an aggregation of 65,000 buckets.
-_MOST_BATCH = 2_048
+_MOST_LOADED = 64
+_FEW_KEYS = 1_000
 _WORTH_COUNTING = 500
+
+
+class _Run(NamedTuple):
+    """The keys of a query's matches that follow one key. The next page goes on among them."""
+
+    after: str
+    keys: list[str]
+    is_last: bool
 
 
 class EmbeddedSnapshot:
@@ -32,6 +44,7 @@ class EmbeddedSnapshot:
         # Paging and counting ask the same query again, and expanding a fragment takes milliseconds.
         self._native = lru_cache(maxsize=16)(Translator(self._searcher, vocabulary, stored))
         self._counts: dict[q.Query, int] = {}
+        self._runs: dict[q.Query, _Run] = {}
         self._marks: dict[str, Any] | None = None
 
     def _search(self, query: tantivy.Query, limit: int, *, count: bool = False, **order: Any) -> Any:
@@ -61,15 +74,30 @@ class EmbeddedSnapshot:
         return int(total)
 
     def scan(self, query: q.Query, after: str | None, expected: int) -> Iterator[Entry]:
-        native, batch = self._native(query), min(expected, _MOST_BATCH)
+        keys, batch = self._keys(query, after or "", expected), min(expected, _MOST_LOADED)
+        while some := list(islice(keys, batch)):
+            hits = self._search(tantivy.Query.term_set_query(SCHEMA, "key", some), len(some)).hits
+            yield from sorted((unpack(self._body(address)) for _, address in hits), key=attrgetter("key"))
+
+    def _keys(self, query: q.Query, after: str, expected: int) -> Iterator[str]:
+        """By an aggregation, which gives a key fifteen times faster than a search that is ordered by it."""
+        run = self._runs.get(query)
         while True:
-            rest = native if after is None else every([native, self._index.parse_query(f"key:{{{after} TO *}}")])
-            hits = self._search(rest, batch, order_by_field="key", order=tantivy.Order.Asc).hits
-            for _, address in hits:
-                yield unpack(self._body(address))
-            if len(hits) < batch:
-                return
-            after, batch = hits[-1][0], min(batch * 4, _MOST_BATCH)
+            if run and run.after <= after:
+                yield from (rest := run.keys[bisect_right(run.keys, after) :])
+                if run.is_last:
+                    return
+                after, expected = rest[-1] if rest else after, max(expected, 8 * len(run.keys))
+            # A range on the key is slow for a common word, so while keys are few they are fetched from the start.
+            start = run.after if run and run.after <= after <= run.keys[-1] and len(run.keys) < _FEW_KEYS else after
+            native, size = self._native(query), min(expected, _MOST_GROUPS)
+            if start:
+                native = every([native, self._index.parse_query(f"key:{{{start} TO *}}")])
+            terms = {"field": "key", "size": size, "segment_size": size, "order": {"_key": "asc"}}
+            with noticing_damage():
+                buckets = self._searcher.aggregate(native, {"keys": {"terms": terms}})["keys"]["buckets"]
+            run = _Run(start, [bucket["key"] for bucket in buckets], len(buckets) < size)
+            self._runs = dict([*self._runs.items()][-3:]) | {query: run}
 
     def largest(self, query: q.Query, by: Literal["modified", "size"], offset: int, limit: int) -> list[Entry]:
         hits = self._search(self._native(query), offset + limit, order_by_field=by).hits[offset:]

@@ -1,7 +1,6 @@
 """Builds Tantivy's queries from ours. No user's text reaches Tantivy's parser."""
 
 import math
-from contextlib import suppress
 
 import tantivy
 from tantivy import Occur
@@ -12,10 +11,11 @@ from docsearch.index import query as q
 from docsearch.index.embedded.schema import SCHEMA
 from docsearch.index.embedded.vocabulary import Vocabulary
 
-_MOST_WORDS = (100, 3_000, 100_000)  # By effort. Looking up a word costs about as much as checking a block.
+_MOST_WORDS = (300, 3_000, 100_000)  # By effort. Looking up a word costs about as much as checking a block.
 _FEW_BLOCKS = 20  # Checking these is quicker than any scan of the vocabulary.
-_MOST_ALTERNATIVES = 40  # Tantivy's automata have at most a thousand states.
-_MOST_PHRASE_WORDS = 16_000  # A phrase's patterns may expand to 16,384 in all.
+_MOST_ALTERNATIVES = 24
+_LONGEST_ALTERNATIVE = 32  # In bytes. Tantivy's automata have at most a thousand states.
+_MOST_CLAUSES = 300  # Past this, a set of terms is the quicker query.
 
 
 def term(field: str, text: str) -> Native:
@@ -84,10 +84,10 @@ class Translator:
         clauses = [term("words", text) for text in dict.fromkeys(whole)]
         if any(self._searcher.doc_freq("words", text) <= _FEW_BLOCKS for text in whole):
             return every(clauses)
-        patterns = []
+        places: list[list[str]] = []
         for part in fragment.parts:
             if not (part.open_start or part.open_end):
-                patterns.append(part.text)
+                places.append([part.text])
             elif self._vocabulary is None:
                 if len(part.text) > 2 and (fragment.effort or not whole):
                     pattern = ".*" * part.open_start + part.text + ".*" * part.open_end
@@ -96,14 +96,30 @@ class Translator:
             elif (words := self._vocabulary.expand(part, _MOST_WORDS[fragment.effort])) is not None:
                 if not words:
                     return Native.empty_query()
-                clauses.append(Native.term_set_query(SCHEMA, "words", words))
-                if not part.open_start and len(words) < _MOST_PHRASE_WORDS:
-                    patterns.append(part.text + ".*")
-                elif len(words) <= _MOST_ALTERNATIVES:
-                    patterns.append("|".join(words))
-        if fragment.effort and len(patterns) > 1:
-            build = Native.phrase_query if patterns == whole else Native.regex_phrase_query
-            with suppress(ValueError):
-                if sum(map(len, patterns)) < 300 or patterns == whole:
-                    clauses.append(build(SCHEMA, "words", list(patterns)))
+                clauses.append(_any_word(words))
+                places.append(words)
+        if fragment.effort and len(places) > 1:
+            clauses.append(self._side_by_side(places))
         return every(clauses)
+
+    def _side_by_side(self, places: list[list[str]]) -> Native:
+        """A phrase takes only a few words for each place. A block with one of the rarer is selected anyway."""
+        patterns, rare = [], []
+        for words in places:
+            if len(words) > _MOST_ALTERNATIVES:
+                words = sorted(words, key=lambda word: -self._searcher.doc_freq("words", word))
+            common = {word for word in words[:_MOST_ALTERNATIVES] if len(word.encode()) <= _LONGEST_ALTERNATIVE}
+            patterns.append("|".join(common))
+            rare += [word for word in words if word not in common]
+        if all(len(words) == 1 for words in places):
+            return Native.phrase_query(SCHEMA, "words", [words[0] for words in places])
+        if not all(patterns):
+            return Native.all_query()
+        phrase = Native.regex_phrase_query(SCHEMA, "words", list(patterns))
+        return Native.boolean_query([(Occur.Should, phrase), (Occur.Should, _any_word(rare))])
+
+
+def _any_word(words: list[str]) -> Native:
+    if len(words) > _MOST_CLAUSES:
+        return Native.term_set_query(SCHEMA, "words", words)
+    return Native.boolean_query([(Occur.Should, term("words", word)) for word in words])

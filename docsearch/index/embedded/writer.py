@@ -22,9 +22,10 @@ from docsearch.index.state import read_json
 
 WANTED = "wanted"
 _THREADS = min(os.cpu_count() or 1, 4)  # One Python thread cannot feed more.
-_HEAP = 240_000_000
-_MOST_UNCOMMITTED = 160 << 20  # Tantivy queues 10,000 documents whatever their size, and only a commit waits for it.
-_ENTRY_OVERHEAD = 500
+_HEAP = 320_000_000  # Fewer, larger segments spare a build most merging.
+# Tantivy queues 10,000 documents whatever their size, and only a commit waits for them. So large ones are counted.
+_USUAL_BYTES = 10_000
+_MOST_EXCESS_BYTES = 48 << 20
 _DATA_FILE = re.compile(rf"[0-9a-f]{{32}}\..*|{FILE_PREFIX}.*|\.tmp.*")
 
 
@@ -88,7 +89,7 @@ class EmbeddedWriter:
                 )
             session.vocabulary.add(entry.words)
             session.writer.add_document(tantivy.Document.from_dict(fields, SCHEMA))
-        self._uncommitted += len(body) + _ENTRY_OVERHEAD
+        self._uncommitted += max(0, len(body) - _USUAL_BYTES)
 
     def set_mark(self, name: str, value: object) -> None:
         body = None if value is None else json.dumps([name, value]).encode()
@@ -101,7 +102,7 @@ class EmbeddedWriter:
                 session.writer.add_document(tantivy.Document.from_dict({"tag": tags, "body": body}, SCHEMA))
 
     def is_full(self) -> bool:
-        return self._uncommitted > _MOST_UNCOMMITTED
+        return self._uncommitted > _MOST_EXCESS_BYTES
 
     def commit(self) -> None:
         if not self._uncommitted:
