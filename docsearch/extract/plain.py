@@ -2,12 +2,14 @@
 
 import codecs
 import io
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import BinaryIO
+
+import stringzilla
 
 CHUNK = 1 << 20
 HEAD = 8192
@@ -15,7 +17,9 @@ _SAMPLE = 4096
 _SURE_BYTES = 20  # With fewer bytes outside ASCII, chardet can only guess among the legacy encodings.
 _ASCII = bytes(range(128))
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_TELLING = re.compile(rb"[\x80-\xff]|\x1b\$[@B()]")  # The escapes start Japanese or Korean in ISO-2022.
+_TELLING = bytes([0x1B, *range(128, 256)])
+_ISO_2022 = (b"\x1b$@", b"\x1b$B", b"\x1b$(", b"\x1b$)")  # Escapes that start Japanese or Korean text.
+_MOST_LINES = 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,20 +58,33 @@ def _detected(sample: bytes) -> str | None:
 
 def _sample(file: BinaryIO) -> bytes:
     """The lines that say something about the encoding. Given ASCII too, chardet overlooks them."""
-    sample = b""
-    while len(sample) < _SAMPLE and (chunk := file.read(CHUNK) + file.readline(_SAMPLE)):
-        if chunk.isascii() and b"\x1b" not in chunk:
-            continue
-        end = 0
-        while len(sample) < _SAMPLE and (telling := _TELLING.search(chunk, end)):
-            at = telling.start()
+    sample, seen = b"", set()
+    for line, is_cut in islice(_telling_lines(file), _MOST_LINES):
+        # A log repeats one message, which says no more the second time.
+        if (telling := line.translate(None, _ASCII) or line) not in seen:
+            seen.add(telling)
+            sample += b"\n" + line
+            if is_cut or len(sample) >= _SAMPLE:  # chardet forgives half a character only at the very end.
+                break
+    return sample
+
+
+def _telling_lines(file: BinaryIO) -> Iterator[tuple[bytes, bool]]:
+    while chunk := file.read(CHUNK) + file.readline(_SAMPLE):
+        end = len(chunk) if chunk.isascii() and b"\x1b" not in chunk else 0
+        while (at := _next_telling(chunk, end)) >= 0:
             earliest = max(end, at - 200)
             start = max(earliest, chunk.rfind(b"\n", earliest, at) + 1)
-            end = chunk.find(b"\n", at, at + _SAMPLE)
-            if end < 0:  # This may cut a character, which chardet forgives only at the sample's very end.
-                return sample + b"\n" + chunk[start : at + _SAMPLE]
-            sample += b"\n" + chunk[start:end]
-    return sample
+            line_end = chunk.find(b"\n", at, at + _SAMPLE)
+            end = line_end if line_end >= 0 else at + _SAMPLE
+            yield chunk[start:end], line_end < 0
+
+
+def _next_telling(chunk: bytes, start: int) -> int:
+    at: int = stringzilla.find_first_of(chunk, _TELLING, start)
+    while at >= 0 and chunk[at] == 0x1B and not chunk.startswith(_ISO_2022, at):
+        at = stringzilla.find_first_of(chunk, _TELLING, at + 1)
+    return at
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import stat
 import unicodedata
 from collections.abc import Iterator
@@ -32,10 +33,10 @@ class Sandbox:
             raise BadInputError(f"The path is longer than the limit of {limits.PATH_CHARS} characters.")
         if problem := system.refusal(typed):
             raise NotPermittedError(f"Refused {typed!r}: {problem}. Give a path as a listing shows it.")
-        parts: list[str] = []
-        for part in typed.replace("\\", "/").split("/"):
-            if part not in ("", "."):
-                parts.append(names.show(names.on_disk(part)))
+        try:
+            parts = [names.show(names.on_disk(part)) for part in re.split(r"[/\\]", typed) if part not in ("", ".")]
+        except UnicodeError:
+            raise _not_found(typed) from None
         path: str | None = "/".join(parts)
         if typed.startswith(("/", "\\")) or os.path.isabs(typed):
             lead = typed[: len(typed) - len(typed.lstrip("/\\"))].replace("\\", "/")

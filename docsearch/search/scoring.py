@@ -86,7 +86,7 @@ class Evidence:
 
 
 def examine(block: Block, finder: Finder) -> Evidence:
-    text = tokens.rejoined(block.text) if block.view == "document" else block.text
+    text = tokens.both_ways(block.text) if block.view == "document" else block.text
     found = tokens.tokens(text)
     hits = finder.find(found, finder.table_for(text, found))
     nearness: dict[int, float] = {}
@@ -131,5 +131,5 @@ def _saturated(frequency: float) -> float:
 
 
 def folded_lines(block: Block) -> list[list[str]]:
-    text = tokens.rejoined(block.text) if block.view == "document" else block.text
+    text = tokens.both_ways(block.text) if block.view == "document" else block.text
     return [line.split() for line in fold(text).split("\n")]

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 from docsearch.calls import Call
+from docsearch.extract.formats import FORMATS
 from docsearch.files import names
 from docsearch.files.walk import FolderListing, Found, Role, Walker
 from docsearch.index import query as q
-from docsearch.index.entries import file_id
+from docsearch.index.entries import LISTED_KINDS, file_id
 from docsearch.index.protocol import Snapshot
 
 _RECORD = q.tag("record")
@@ -43,6 +44,7 @@ class Change:
     """When it last changed in any way, by the file system's clock."""
     reason: str | None = None
     encoding: str | None = None
+    was_listed: bool = False
 
 
 @dataclass
@@ -72,7 +74,7 @@ class Comparison:
             if (differs or forced) if descend else not differs:
                 yield self._change(found, bool(stored))
         elif stored and descend:
-            yield Change(path, None)
+            yield from self._gone(q.all_of(q.at_path(path), _RECORD))
         if descend and (is_folder or self.snapshot.count(q.below(path))):
             yield from self._below(path)
 
@@ -100,12 +102,15 @@ class Comparison:
             yield from self._gone(q.all_of(children, q.InFiles(frozenset(gone[start : start + _IDS_AT_ONCE]))))
 
     def _gone(self, records: q.Query) -> Iterator[Change]:
-        return (Change(entry.path, None) for entry in self.snapshot.scan(records, None, 1_000))
+        for entry in self.snapshot.scan(records, None, 1_000):
+            yield Change(entry.path, None, was_listed=entry.record is not None and entry.record.kind in LISTED_KINDS)
 
     def _stamp(self, found: Found) -> int:
         text = f"{found.path}\0{found.role}{found.reason}{found.encoding}"
         if status := found.status:
             text += f" {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {self.trust_inodes and status.st_ino}"
+            # So a release that reads a new format takes up those files by itself.
+            text += FORMATS.get(found.path[found.path.rfind(".") :].lower(), "")
         # Four bytes, since back ends sum in floating point. A CRC's differences can cancel in a sum.
         return int.from_bytes(blake2b(text.encode(), digest_size=4).digest()) or 1
 

@@ -39,27 +39,32 @@ class Ingest:
         self._writer = writer
         self._after_entry = after_entry
 
-    def apply(self, change: Change) -> None:
-        record = Record(change.role or "", change.stamp, change.size, change.reason)
-        if change.role == "file":
-            record.kind = "unread"
+    def apply(self, change: Change) -> Record | None:
+        """Returns the record that was written."""
+        if change.role is None:
+            self._writer.remove_file(change.path)
+            return None
+        record = Record("unread" if change.role == "file" else change.role, change.stamp, change.size, change.reason)
         if change.role != "file" or change.reason:
-            return self._replace(change, record if change.role else None)
+            self._replace(change, record)
+            return record
         if not _wait_out_tick(change.changed):
             record.stamp = NO_STAMP
         try:
             with self._sandbox.open(change.path) as file:
-                return self._read(change, record, file)
+                self._read(change, record, file)
+                return record
         except NotPermittedError:
             record = Record("hidden", record.stamp)
         except UnreadableError as error:
             record.skipped = str(error)
         except OSError as error:
             if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
-                return self._writer.remove_file(change.path)
+                return self.apply(Change(change.path, None))
             record = failed(Record("unread", record.stamp, record.size), error)
-        self._writer.remove_file(change.path)
-        return self._write(change.path, change.modified, (), record)
+        self._writer.remove_file(change.path)  # Some blocks may have been written before the failure.
+        self._write(change.path, change.modified, (), record)
+        return record
 
     def apply_document(self, pending: Entry, record: Record, document: Document | None) -> None:
         self._writer.remove_file(pending.path)
@@ -67,11 +72,10 @@ class Ingest:
         sections = document.sections if document else []
         self._write(pending.path, pending.modified, blocks.with_sections(pending.path, cut, sections), record)
 
-    def _replace(self, change: Change, record: Record | None, content: Iterable[tuple[Block, str]] = ()) -> None:
+    def _replace(self, change: Change, record: Record, content: Iterable[tuple[Block, str]] = ()) -> None:
         if change.is_known:
             self._writer.remove_file(change.path)
-        if record:
-            self._write(change.path, change.modified, content, record)
+        self._write(change.path, change.modified, content, record)
 
     def _write(self, path: str, modified: int, content: Iterable[tuple[Block, str]], record: Record) -> None:
         last = None

@@ -12,6 +12,7 @@ from docsearch.errors import UnavailableError
 from docsearch.extract import plain
 from docsearch.files.sandbox import Sandbox
 from docsearch.files.walk import Walker
+from docsearch.index.entries import LISTED_KINDS
 from docsearch.index.protocol import Index, Snapshot, Writer
 from docsearch.index.state import Home
 from docsearch.settings import Settings
@@ -57,8 +58,8 @@ class Updater:
         tally: Counter[str] = Counter()
         for change in _large_last(changes, run.commit_if_written):
             on_write(change.path)
-            ingest.apply(change)
-            if change.role in ("file", "link", None) and not change.path.endswith("/"):
+            record = ingest.apply(change)
+            if change.was_listed or (record and record.kind in LISTED_KINDS):
                 tally["removed" if change.role is None else "updated" if change.is_known else "added"] += 1
             run.advance()
         if snapshot.failure:

@@ -75,7 +75,8 @@ def identifiers(text: str) -> dict[str, str]:
     found = {}
     for word in dict.fromkeys(_humped_words(text.encode())):
         parts = _PART.findall(word)
-        if len(parts) * 2.5 <= len(word) <= _MAX_IDENTIFIER:  # Random letters, as in base64, make shorter parts.
+        # Random letters, as in base64, make many short parts.
+        if len(word) <= _MAX_IDENTIFIER and len(parts) <= max(3, len(word) / 2.5):
             found[word.lower()] = " ".join(parts).lower()
     return found
 
@@ -96,3 +97,8 @@ def _humped_words(data: bytes) -> Iterator[str]:
 def rejoined(text: str) -> str:
     """Moves the end of a word that a line wrap hyphenated back to its start. Line numbers stay."""
     return re.sub(r"-\n(?<=[^\W\d_]-\n)([a-zß-öø-ž]+)", "\\1\n", text) if "-\n" in text else text
+
+
+def both_ways(text: str) -> str:
+    """Like `rejoined`, but keeps the halves too, since the hyphen may be the word's own."""
+    return re.sub(r"\b([^\W\d_]{1,40}+)-\n([a-zß-öø-ž]+)", "\\1 \\2 \\1\\2\n", text) if "-\n" in text else text
