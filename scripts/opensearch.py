@@ -33,6 +33,7 @@ def running(node: Path) -> int | None:
 
 def start_node(home: Path, node: Path, number: int, nodes: int, port: int) -> subprocess.Popen:
     program = home / "libexec/opensearch"
+    (program / "plugins").mkdir(exist_ok=True)  # The package lacks it, and the node's user could not make it.
     if not node.exists():
         shutil.copytree(program / "config", node / "config")
         (node / "logs").mkdir()

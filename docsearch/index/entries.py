@@ -9,7 +9,7 @@ from typing import Any, Literal
 from docsearch.files import names
 from docsearch.model import Section
 from docsearch.text.fold import normal
-from docsearch.text.tokens import cjk_pairs
+from docsearch.text.tokens import cjk_runs, pairs
 
 FORMAT = 1
 """Raise it whenever a stored index would differ: fields, tokens, blocks, or the text that a format yields."""
@@ -94,7 +94,7 @@ def fields_of(entry: Entry) -> dict[str, Any]:
             tags.append("source")
         else:
             tags.append("ranked")
-            fields["title"] = " ".join([block.title, *cjk_pairs(block.title)])
+            fields["title"] = " ".join([block.title, *pairs(cjk_runs(block.title))])
         if block.is_piece:
             tags.append("piece")
         if entry.pairs:

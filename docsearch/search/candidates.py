@@ -7,11 +7,10 @@ from docsearch.calls import Deadline
 from docsearch.index import query as q
 from docsearch.index.entries import Entry
 from docsearch.index.protocol import Hit, Snapshot
+from docsearch.search.plan import punctuation_of
 from docsearch.search.scoring import Finder
-from docsearch.search.terms import RANKED, Terms, Word
-from docsearch.text.fold import is_cjk
+from docsearch.search.terms import RANKED, Terms
 
-SHORT_QUERY_WORDS = 3
 _BLOCKS_PER_FILE = 3
 _FIRST_FETCH = 160
 _MOST_FETCH = 8_000
@@ -38,7 +37,7 @@ class Candidates:
         """How many files each exclusion removed."""
         self.is_exhausted = False
         self.words = [word for word in terms.words if word.units and word.is_known]
-        self.is_short = sum(map(_word_count, terms.words)) <= SHORT_QUERY_WORDS
+        self.is_short = terms.is_short
         self._scored = q.AnyOf(tuple(self._scored_clauses()))
         self._allowed = self._constraints(within)
 
@@ -87,8 +86,9 @@ class Candidates:
         each = [unit.held() for unit in units[:16]]
         if self.is_short and each:
             in_order = [word.exactly() for word in self.words if word.clause.literal]
+            marks = [pair for literal in self._finder.literals for pair in punctuation_of(literal)]
             if in_order:
-                yield q.all_of(*in_order, *each), self._holds_literals, True
+                yield q.all_of(*in_order, *marks, *each), self._holds_literals, True
             if len(each) > 1 or len(self._selecting) > 1:
                 yield q.all_of(*each), None, True
             if len(each) > 1 and (
@@ -127,8 +127,3 @@ class Candidates:
         if sum(unit.blocks for unit in self._selecting) <= _FEW_BLOCKS:
             return len(self._snapshot.files(q.all_of(self._scored, self._allowed))), True
         return len(self.found), False
-
-
-def _word_count(word: Word) -> float:
-    """Chinese has no spaces, and most of its words are two characters long."""
-    return max(1, sum(map(is_cjk, word.clause.tokens)) / 2)

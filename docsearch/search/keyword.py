@@ -17,7 +17,7 @@ from docsearch.search.stored_lines import SEARCHABLE, Context, match_in_pieces
 from docsearch.text.fold import fold
 from docsearch.text.shorten import abridge, shorten
 
-_PATIENCE = (60, 1_500)  # Blocks checked in vain, at each effort, before a costlier plan is worth its time.
+_PATIENCE = (300, 1_500)  # Blocks checked in vain, at each effort, before a costlier plan is worth its time.
 _MOST_SKIPPED = 30  # Blocks of a file that is already listed, before starting a new scan is quicker.
 _LINE_OVERHEAD = 6
 _END_OF_FILE = 1 << 31
@@ -81,7 +81,7 @@ def _checked_blocks(
     matcher = keyword.matcher()
     done_path, done_line = position
     after = key_of(done_path, done_line) if done_path else None
-    effort = balance = 0
+    effort, balance = int(limit > _PATIENCE[0]), 0  # A long page repays the costlier plan from the start.
     expected = limit + 1 if keyword.files_only else limit // 3 + 8
     while True:
         narrowed = plan(keyword.text, effort, regex=keyword.regex, whole_word=keyword.whole_word)

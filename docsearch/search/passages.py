@@ -1,12 +1,13 @@
 """Chooses the lines of a block that best answer a query, and fits them into the room they are given."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate
 
 from docsearch import limits
 from docsearch.index.entries import Block
 from docsearch.model import Line, Passage, Section
-from docsearch.search.scoring import Evidence, Finder, folded_lines
+from docsearch.search.scoring import Evidence, Finder
 from docsearch.text import tokens
 from docsearch.text.fold import normal
 from docsearch.text.shorten import shorten
@@ -28,7 +29,9 @@ class _Spot:
 
 
 def passages(blocks: list[Evidence], finder: Finder, room: int, most: int) -> list[Passage]:
-    spots = sorted((spot for evidence in blocks[:2] for spot in _spots(evidence, finder)), key=lambda spot: -spot.score)
+    spots = sorted(
+        (spot for evidence in blocks[:most] for spot in _spots(evidence, finder)), key=lambda spot: -spot.score
+    )
     spots = spots or [_Spot(0, blocks[0].block, [], {})]  # It was found by its name.
     chosen = [spots[0]]
     for spot in spots[1:]:
@@ -44,40 +47,43 @@ def passages(blocks: list[Evidence], finder: Finder, room: int, most: int) -> li
 
 
 def _spots(evidence: Evidence, finder: Finder) -> list[_Spot]:
-    block = evidence.block
-    lines = folded_lines(block)
-    table = finder.table_for(block.text, (token for line in lines for token in line))
-    hits = {
-        row: found
-        for row, line in enumerate(lines)
-        if not table.keys().isdisjoint(line) and (found := finder.find(line, table))
-    }
-    originals = block.text.split("\n") if evidence.literals else []
-    all_rarity = sum(unit.rarity for unit in finder.units)
+    block, table = evidence.block, evidence.table
+    rarities = [unit.rarity for unit in finder.units]
 
     def worth(numbers: set[int]) -> float:
-        return sum(finder.units[number].rarity for number in numbers)
+        return sum(map(rarities.__getitem__, numbers))
 
-    own = {}
-    for row, found in hits.items():
-        side_by_side = {b for (at, a), (then, b) in pairwise(found) if then - at <= 1 and a != b}
-        literals = len(finder.literals_in(originals[row])) if originals else 0
-        own[row] = worth({number for _, number in found}) + worth(side_by_side) / 2 + literals * all_rarity
-    headed = {section: _units_in(section.title, finder, table) for section in block.sections}
+    held: dict[int, set[int]] = {}
+    side_by_side: dict[int, set[int]] = {}
+    line_ends = list(accumulate(map(len, map(str.split, evidence.folded.split("\n")))))
+    before = (-2, -1)
+    for hit in evidence.hits:
+        row = bisect_right(line_ends, hit[0])
+        held.setdefault(row, set()).add(hit[1])
+        if hit[0] - before[0] <= 1 and hit[1] != before[1]:
+            side_by_side.setdefault(row, set()).add(hit[1])
+        before = hit
+    own = {row: worth(numbers) + worth(side_by_side.get(row, set())) / 2 for row, numbers in held.items()}
+    originals = block.text.split("\n") if evidence.literals else []
+    for row in own if originals else ():
+        own[row] += len(finder.literals_in(originals[row])) * sum(rarities)
+    sections = {row: _innermost(block, block.first_line + row) if block.sections else None for row in held}
+    headed = {
+        section: _units_in(section.title, finder, table) if section else set() for section in {*sections.values()}
+    }
     spots = []
-    for first in hits:
-        rows = [row for row in range(first, first + _SPAN) if row in hits]
-        section = _innermost(block, block.first_line + first)
-        rows = [row for row in rows if _innermost(block, block.first_line + row) == section]
-        held = {number for row in rows for _, number in hits[row]}
-        above = headed[section] if section else set()
-        # Words that its headings hold count for a passage, and the heading itself is where a topic starts.
-        is_heading = bool(section and above and block.first_line + first - section.start_line <= 1)
-        score = (
-            worth(held) + worth(above - held) * 0.8 + (max(own[row] for row in rows) + is_heading * worth(above)) / 2
-        )
-        spots.append(_Spot(score, block, sorted(rows, key=lambda row: -own[row]), table))
-    return sorted(spots, key=lambda spot: -spot.score)[:8]
+    for first, section in sections.items():
+        rows = [row for row in range(first, first + _SPAN) if row in held and sections[row] is section]
+        together, above = set[int]().union(*map(held.__getitem__, rows)), headed[section]
+        score = worth(together) + max(map(own.__getitem__, rows)) / 2
+        if section and above:
+            # Words that its headings hold count for a passage, and the heading itself is where a topic starts.
+            is_heading = block.first_line + first - section.start_line <= 1
+            score += worth(above - together) * 0.8 + is_heading * worth(above) / 2
+        spots.append((-score, first, rows))
+    return [
+        _Spot(-score, block, sorted(rows, key=lambda row: -own[row]), table) for score, _, rows in sorted(spots)[:8]
+    ]
 
 
 def _units_in(text: str, finder: Finder, table: dict[str, list[int]]) -> set[int]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from docsearch.index import query as q
 from docsearch.search.literals import Either, Required, required_by
 from docsearch.text.fold import fold, is_cjk
-from docsearch.text.tokens import MAX_TOKEN, OVERLAP, cjk_pairs
+from docsearch.text.tokens import MAX_TOKEN, OVERLAP, cjk_runs, pairs, punctuation_runs
 
 _MOST_TOKENS = 24  # More would narrow no further.
 _MOST_CLAUSES = 800  # OpenSearch takes 1,024.
@@ -32,11 +32,15 @@ def _required(required: Required, effort: int) -> q.Query:
 
 
 def _literal(text: str, effort: int, *, is_open: bool) -> q.Query:
-    pairs = dict.fromkeys(cjk_pairs(fold(text))[:_MOST_TOKENS])
+    cjk_pairs = pairs(cjk_runs(fold(text)))[:_MOST_TOKENS]
     fragments = [q.Fragment(parts, effort) for parts in _runs_of_parts(text, is_open) if parts]
-    if pairs and not effort and all(is_cjk(part.text) for fragment in fragments for part in fragment.parts):
+    if cjk_pairs and not effort and all(is_cjk(part.text) for fragment in fragments for part in fragment.parts):
         fragments = []
-    return q.all_of(*(q.Term("pairs", pair) for pair in pairs), *fragments)
+    return q.all_of(*(q.Term("pairs", pair) for pair in dict.fromkeys(cjk_pairs)), *punctuation_of(text), *fragments)
+
+
+def punctuation_of(text: str) -> list[q.Query]:
+    return [q.Term("pairs", pair) for pair in sorted(set(pairs(punctuation_runs(text))))[:_MOST_TOKENS]]
 
 
 def _runs_of_parts(text: str, is_open: bool) -> Iterator[tuple[q.Part, ...]]:

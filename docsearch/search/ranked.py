@@ -18,7 +18,7 @@ from docsearch.search.terms import Terms, resolve
 from docsearch.text.shorten import abridge, counted
 
 RESCORED_FILES = 20
-_FILE_CHARS = 370  # Eight files make a reply of about 3,000 characters.
+_FILE_CHARS = 400  # Eight files make a reply of about 3,000 characters.
 _LEAST_FILE_CHARS = 120
 _LEADERS = 3  # They get half as much room again as the rest.
 
@@ -42,11 +42,11 @@ def search_documents(
     candidates.gather(max(RESCORED_FILES, offset + limit + 1))
     found = list(candidates.found.values())
     best = (
-        _rescored(_examined(snapshot, found[:RESCORED_FILES], finder), finder, candidates)
+        _rescored(_examined(snapshot, found[:RESCORED_FILES], finder, terms.is_short), finder, candidates)
         if offset < RESCORED_FILES
         else []
     )
-    later = _examined(snapshot, found[max(offset, RESCORED_FILES) : offset + limit], finder)
+    later = _examined(snapshot, found[max(offset, RESCORED_FILES) : offset + limit], finder, terms.is_short)
     total, is_exact = candidates.total()
     files = _with_passages(best[offset : offset + limit] + later, finder, room)
     result = SearchResult(files=files, offset=offset, total=total, total_is_exact=is_exact)
@@ -62,9 +62,9 @@ def search_documents(
     return result
 
 
-def _examined(snapshot: Snapshot, candidates: list[Candidate], finder: Finder) -> list[_File]:
-    # With a single word, the index has already put each file's best block first.
-    wanted = [candidate.hits[: 1 if len(finder.units) == 1 else None] for candidate in candidates]
+def _examined(snapshot: Snapshot, candidates: list[Candidate], finder: Finder, is_short: bool) -> list[_File]:
+    # For a short query the tiers have already looked across blocks, so more of them only offer more passages.
+    wanted = [one.hits[: 1 if is_short and rank >= _LEADERS else None] for rank, one in enumerate(candidates)]
     entries = iter(snapshot.load([hit for hits in wanted for hit in hits]))
     files = []
     for candidate, hits in zip(candidates, wanted, strict=True):

@@ -1,12 +1,12 @@
 """Scores the best files from their stored text, so that every back end ranks them alike.
 
-BM25 over the best block, with the title as a second field (BM25F), plus Büttcher's term proximity.
+BM25 over the best block, plus a share of each word's rarity where it names the file or stands near another word.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, count, pairwise
 
 from docsearch.index.entries import Block
 from docsearch.search.terms import Terms
@@ -14,9 +14,9 @@ from docsearch.text import tokens
 from docsearch.text.fold import fold, is_word_char, normal
 
 K1, B = 1.2, 0.75  # BM25's usual constants.
-TITLE_WEIGHTS = (2.0, 1.0, 2.0, 1.0)
-"""As so many occurrences in the text: the file's name, its folders, its title, a heading."""
-PROXIMITY = 0.25
+TITLE_WEIGHTS = (1.5, 1 / 3)
+"""For the file's name, which its text does not repeat; and for its folders, its title or a heading."""
+PROXIMITY = 1 / 3
 ELSEWHERE = 0.5
 """The share of its score that a word earns in another block than the file's best."""
 
@@ -51,8 +51,9 @@ class Finder:
 
     def find(self, found: Sequence[str], table: dict[str, list[int]]) -> list[tuple[int, int]]:
         hits = []
-        for position in [position for position, token in enumerate(found) if token in table]:
-            hits += [(position, number) for number in table[found[position]]]
+        for position in compress(count(), map(table.__contains__, found)):
+            for number in table[found[position]]:
+                hits.append((position, number))
             if self._by_pair and (pair := "".join(found[position : position + 2])) in self._by_pair:
                 hits.append((position, self._by_pair[pair]))
         return hits
@@ -77,6 +78,9 @@ def _stands_in(literal: str, text: str) -> bool:
 @dataclass
 class Evidence:
     block: Block
+    folded: str
+    table: dict[str, list[int]]
+    hits: list[tuple[int, int]]
     length: int
     in_text: Counter[int]
     in_title: dict[int, float]
@@ -87,8 +91,10 @@ class Evidence:
 
 def examine(block: Block, finder: Finder) -> Evidence:
     text = tokens.both_ways(block.text) if block.view == "document" else block.text
-    found = tokens.tokens(text)
-    hits = finder.find(found, finder.table_for(text, found))
+    folded = tokens.words(fold(text))
+    found = folded.split()
+    table = finder.table_for(text, found)
+    hits = finder.find(found, table)
     nearness: dict[int, float] = {}
     for (before, first), (after, second) in pairwise(hit for hit in hits if finder.units[hit[1]].selects):
         if first != second:
@@ -97,12 +103,11 @@ def examine(block: Block, finder: Finder) -> Evidence:
             nearness[second] = nearness.get(second, 0) + closeness
     in_title: dict[int, float] = {}
     title_table = finder.table_for("", block.title.split())
-    for row, line in enumerate(block.title.split("\n")):
+    for line, weight in zip(block.title.split("\n", 1), TITLE_WEIGHTS, strict=False):
         for _, number in finder.find(line.split(), title_table):
-            in_title[number] = max(in_title.get(number, 0), TITLE_WEIGHTS[min(row, len(TITLE_WEIGHTS) - 1)])
-    return Evidence(
-        block, len(found), Counter(number for _, number in hits), in_title, nearness, finder.literals_in(text)
-    )
+            in_title.setdefault(number, weight)
+    in_text = Counter([number for _, number in hits])
+    return Evidence(block, folded, table, hits, len(found), in_text, in_title, nearness, finder.literals_in(text))
 
 
 def score_file(blocks: list[Evidence], finder: Finder, usual_length: float) -> float:
@@ -120,16 +125,12 @@ def _unit_scores(evidence: Evidence, finder: Finder, usual_length: float) -> dic
     stretch = 1 - B + B * evidence.length / usual_length
     scores = {}
     for number in evidence.in_text.keys() | evidence.in_title.keys():
-        frequency = evidence.in_text[number] / stretch + evidence.in_title.get(number, 0)
+        frequency = evidence.in_text[number] / stretch
         nearness = evidence.nearness.get(number, 0) / stretch
-        scores[number] = finder.units[number].rarity * (_saturated(frequency) + PROXIMITY * _saturated(nearness))
+        share = _saturated(frequency) + PROXIMITY * _saturated(nearness) + evidence.in_title.get(number, 0)
+        scores[number] = finder.units[number].rarity * share
     return scores
 
 
 def _saturated(frequency: float) -> float:
     return frequency * (K1 + 1) / (frequency + K1)
-
-
-def folded_lines(block: Block) -> list[list[str]]:
-    text = tokens.both_ways(block.text) if block.view == "document" else block.text
-    return [line.split() for line in fold(text).split("\n")]

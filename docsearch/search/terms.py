@@ -21,6 +21,7 @@ STOP_WORDS = frozenset(
     "it its me my of on or s should so t than that the their there these they this those to was we were what "
     "when where which who whom why will with would you your".split()
 )
+SHORT_QUERY_WORDS = 3
 _MOST_UNITS = 80  # The rarest. Others would add time and next to nothing to a score.
 _MOST_TOKENS = 200
 _MOST_VARIANTS = 5
@@ -67,6 +68,8 @@ class Word:
 
 @dataclass
 class Terms:
+    is_short: bool
+    """Then each word is meant, and holding all of them decides."""
     words: list[Word] = field(default_factory=list)
     excluded: list[Word] = field(default_factory=list)
     units: list[Unit] = field(default_factory=list)
@@ -74,10 +77,11 @@ class Terms:
 
 
 def resolve(snapshot: Snapshot, clauses: list[Clause]) -> Terms:
-    resolver = _Resolver(snapshot)
-    terms = Terms(corrections=resolver.corrections)
     positive = [clause for clause in clauses if clause.tokens and clause.role != "excluded"]
     telling = [clause for clause in positive if clause.role == "required" or _is_telling(clause)]
+    word_count = sum(map(_word_count, telling or positive))
+    resolver = _Resolver(snapshot, word_count)
+    terms = Terms(word_count <= SHORT_QUERY_WORDS, corrections=resolver.corrections)
     budget = _MOST_TOKENS
     for clause in telling or positive:
         if budget > 0 or clause.role == "required":
@@ -93,14 +97,22 @@ def resolve(snapshot: Snapshot, clauses: list[Clause]) -> Terms:
     return terms
 
 
+def _word_count(clause: Clause) -> float:
+    """Chinese has no spaces, and most of its words are two characters long."""
+    return max(1, sum(map(is_cjk, clause.tokens)) / 2)
+
+
 def _is_telling(clause: Clause) -> bool:
     is_acronym = len(clause.typed) > 1 and clause.typed.isupper()
     return clause.is_prefix or is_acronym or bool(clause.literal) or not STOP_WORDS.issuperset(clause.tokens)
 
 
 class _Resolver:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, word_count: float) -> None:
         self._snapshot = snapshot
+        self._is_short = word_count <= SHORT_QUERY_WORDS
+        # Among many words, an unknown one is as often a name as a slip, and the others find enough.
+        self._corrects = word_count <= 2 * SHORT_QUERY_WORDS
         self._total = snapshot.count(RANKED)
         self._stemmer = Stemmer.Stemmer("english", 0)
         self._attempts = 0
@@ -125,7 +137,7 @@ class _Resolver:
                 self.corrections[token] = tokens[number] = corrected
                 unit = self._stemmed_unit(corrected)
             units.append(unit)
-        if clause.role == "wanted":
+        if clause.role == "wanted" and (self._is_short or not all(unit.blocks for unit in units)):
             self._add_parts(clause.typed)
         word_clause = replace(clause, tokens=(*tokens, *clause.tokens[_MOST_TOKENS:]))
         return Word(word_clause, units, all(unit.blocks for unit in units))
@@ -181,8 +193,10 @@ class _Resolver:
         return self._unit(stem, (token, *commonest[:_MOST_VARIANTS]), blocks, weight)
 
     def _corrected(self, word: str) -> str | None:
+        if not (self._corrects and 4 <= len(word) <= 30 and word.isascii() and word.isalpha()):
+            return None
         self._attempts += 1
-        if self._attempts > _MOST_CORRECTIONS or not (4 <= len(word) <= 30 and word.isascii() and word.isalpha()):
+        if self._attempts > _MOST_CORRECTIONS:
             return None
         halves = [(word[:cut], word[cut:]) for cut in range(len(word) + 1)]
         edits = sorted(

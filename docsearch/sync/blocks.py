@@ -57,6 +57,8 @@ def entry_of(path: str, modified: int, block: Block, following: str) -> Entry:
     if len(following) == _LOOKAHEAD and following[0] == "\n" and not folded[-1].isspace():
         folded = folded[: max(folded.rfind(" "), folded.rfind("\n"))]  # Half a word is no word.
     entry = Entry(path, modified, block, words=tokens.words(folded), pairs=tokens.cjk_runs(folded))
+    if marks := tokens.punctuation_runs(block.text + following):
+        entry.pairs.append(" ".join(marks))
     # More tokens can only add candidates to a keyword search, so those for ranking share the field.
     if block.view != "source" and (parts := tokens.identifiers(block.text)):
         entry.words += " " + " ".join(parts.values())

@@ -22,8 +22,8 @@ from docsearch.sync.ingest import Ingest
 
 _MOST_HELD = 100_000  # Changes kept from the count, which gives progress its total. Past this the walk is repeated.
 _LARGE_FILE = 4 << 20  # These go last, so that they hold up nothing else.
-_FIRST_COMMIT_SECONDS = 1.0
-_LONGEST_COMMIT_SECONDS = 25.0  # Each commit makes segments, and many of those have to be merged.
+_FIRST_COMMIT_SECONDS = 2.0
+_LONGEST_COMMIT_SECONDS = 30.0  # Each commit makes segments, and many of those have to be merged.
 
 
 @dataclass
@@ -121,7 +121,7 @@ class _Run:
         self._call.check()
         if self._writer.is_full() or time.monotonic() > self._due:
             self._commit()
-            self._interval = min(3 * self._interval, _LONGEST_COMMIT_SECONDS)
+            self._interval = min(5 * self._interval, _LONGEST_COMMIT_SECONDS)
             self._due = time.monotonic() + self._interval
 
     def commit_if_written(self) -> None:

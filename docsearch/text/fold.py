@@ -10,6 +10,8 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 
+import stringzilla
+
 CJK_RANGES = (
     "\u1100-\u11ff\u3005-\u3007\u3021-\u3029\u3038-\u303c\u3041-\u309a\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff"
     "\u3105-\u312f\u3131-\u318e\u31a0-\u31bf\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\ua960-\ua97f\uac00-\ud7ff"
@@ -26,20 +28,24 @@ _ACCENT_RANGES = (
     (0xFE00, 0xFE2F),
     (0xE0100, 0xE01EF),
 )
-ASCII_FOLD = bytes(
+_ASCII_LOWER = bytes(range(256)).lower()
+_ASCII_FOLD = bytes(
     ord(chr(byte).lower()) if byte < 128 and (chr(byte).isalnum() or byte == 10) else 32 for byte in range(256)
 )
 
 
 def normal(text: str) -> str:
-    lower = text.lower()
-    return lower if lower.isascii() else unicodedata.normalize("NFC", lower).replace("ς", "σ")
+    if not text.isascii():
+        return unicodedata.normalize("NFC", text.lower()).replace("ς", "σ")
+    lower: str = stringzilla.translate(text, _ASCII_LOWER)  # Ten times as fast as str.lower on a block.
+    return lower
 
 
 def fold(text: str) -> str:
     """Lower-case words without accents, and each CJK character on its own. Line ends stay."""
     if text.isascii():
-        return text.encode().translate(ASCII_FOLD).decode()
+        folded: str = stringzilla.translate(text, _ASCII_FOLD)
+        return folded
     return normal(text).translate(_FOLDS)
 
 
@@ -66,7 +72,7 @@ def _simplifier() -> Callable[[str], str]:
 
 def _fold_char(char: str) -> str:
     if char.isascii():
-        return chr(ASCII_FOLD[ord(char)])
+        return chr(_ASCII_FOLD[ord(char)])
     parts = char if "\uac00" <= char <= "\ud7a3" else unicodedata.normalize("NFKD", char)
     # Some symbols are CJK characters in disguise: PDFs often hold radicals in their place.
     if unicodedata.category(char)[0] not in "LNM" and not all(map(is_cjk, parts)):

@@ -1,6 +1,7 @@
 """The tokens that a text puts into the index, the same for every back end."""
 
 import re
+import string
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
@@ -8,7 +9,7 @@ from itertools import accumulate
 
 import stringzilla
 
-from docsearch.text.fold import CJK_RANGES, fold
+from docsearch.text.fold import CJK_RANGES, fold, normal
 
 MAX_TOKEN = 255  # Back ends drop or cut very long tokens without a word.
 OVERLAP = 32
@@ -22,6 +23,7 @@ _SHAPES = bytes(
     ord("x" if char == "x" else "a" if char.islower() else "A" if char.isupper() else "0" if char.isdigit() else " ")
     for char in (chr(byte) if byte < 128 else " " for byte in range(256))
 )
+_PUNCTUATION = bytes(byte if chr(byte) in string.punctuation.replace("_", "") else 32 for byte in range(256))
 _HUMPS = (b"aA", b"axA", b" xA", b"AAaa", b"a0Aa", b"a00Aa")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _MAX_IDENTIFIER = 64
@@ -30,7 +32,7 @@ _MAX_HUMPS = 2000  # Of one shape in one block. Only encoded data has more.
 
 def words(folded: str) -> str:
     """Folded text with its over-long runs in pieces."""
-    if stringzilla.find(folded.encode().translate(_RUNS), b"a" * (MAX_TOKEN + 1)) < 0:
+    if stringzilla.find(stringzilla.translate(folded.encode(), _RUNS), b"a" * (MAX_TOKEN + 1)) < 0:
         return folded
     return _LONG_RUN.sub(lambda run: " ".join(pieces(run[0])), folded)
 
@@ -61,8 +63,14 @@ def cjk_runs(folded: str) -> list[str]:
     return [] if folded.isascii() else ["".join(run.split()) for run in _cjk_run_pattern().findall(folded)]
 
 
-def cjk_pairs(folded: str) -> list[str]:
-    return [run[start : start + 2] for run in cjk_runs(folded) for start in range(len(run) - 1)]
+def punctuation_runs(text: str) -> list[str]:
+    """The distinct runs such as `->` and `(;;)`. Their pairs are indexed too, since no word holds them."""
+    data = (text if text.isascii() else normal(text)).encode()
+    return [run.decode() for run in set(stringzilla.translate(data, _PUNCTUATION).split()) if len(run) > 1]
+
+
+def pairs(runs: list[str]) -> list[str]:
+    return [run[start : start + 2] for run in runs for start in range(len(run) - 1)]
 
 
 @cache
@@ -83,7 +91,7 @@ def identifiers(text: str) -> dict[str, str]:
 
 def _humped_words(data: bytes) -> Iterator[str]:
     # A regular expression for this doubled the time of a build.
-    shapes = b" " + data.translate(_SHAPES) + b" "
+    shapes = b" " + stringzilla.translate(data, _SHAPES) + b" "
     for hump in _HUMPS:
         at = stringzilla.find(shapes, hump)
         for _ in range(_MAX_HUMPS):

@@ -86,12 +86,17 @@ def test_print_changes_nothing(folder):
 
 
 VALUES = st.recursive(
-    st.text('a/*,}"\\') | st.integers(), lambda inner: st.lists(inner) | st.dictionaries(st.text("xy}"), inner), max_leaves=4
+    st.text('a/*,}"\\') | st.integers(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text("xy}"), inner),
+    max_leaves=4,
 )
 
 
 @given(
-    st.dictionaries(st.text("xy"), VALUES, max_size=3), st.dictionaries(st.text("xk"), VALUES, max_size=3), st.sampled_from([None, 2]), VALUES
+    st.dictionaries(st.text("xy"), VALUES, max_size=3),
+    st.dictionaries(st.text("xk"), VALUES, max_size=3),
+    st.sampled_from([None, 2]),
+    VALUES,
 )
 def test_setting_a_value_changes_only_that(outer, inner, indent, value):
     text = jsonc.with_value(json.dumps(outer | {"s": inner}, indent=indent), ["s", "k"], value)

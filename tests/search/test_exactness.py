@@ -16,7 +16,7 @@ from tests.helpers import grep, lines_of, normal, write
 ALPHABETS = [
     "abcABC",
     "abc012_",
-    "  -.>(:;",
+    "  -.>(:;=\u037e\u0338",
     "ΟΔΣσςΑάΐ",
     "合同档目錄录库存",
     "éeÉ\u0301\u0323İıßẞſﬁKÅ",

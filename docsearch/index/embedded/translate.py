@@ -84,6 +84,7 @@ class Translator:
         clauses = [term("words", text) for text in dict.fromkeys(whole)]
         if any(self._searcher.doc_freq("words", text) <= _FEW_BLOCKS for text in whole):
             return every(clauses)
+        most = _MOST_WORDS[max(fragment.effort, len(fragment.parts) == 2 and not whole)]
         places: list[list[str]] = []
         for part in fragment.parts:
             if not (part.open_start or part.open_end):
@@ -93,7 +94,7 @@ class Translator:
                     pattern = ".*" * part.open_start + part.text + ".*" * part.open_end
                     clauses.append(Native.regex_query(SCHEMA, "words", pattern))
             # An expansion is never cut short. One that is too large is left out, which only selects more.
-            elif (words := self._vocabulary.expand(part, _MOST_WORDS[fragment.effort])) is not None:
+            elif (words := self._vocabulary.expand(part, most)) is not None:
                 if not words:
                     return Native.empty_query()
                 clauses.append(_any_word(words))

@@ -22,7 +22,7 @@ from docsearch.index.state import read_json
 
 WANTED = "wanted"
 _THREADS = min(os.cpu_count() or 1, 4)  # One Python thread cannot feed more.
-_HEAP = 320_000_000  # Fewer, larger segments spare a build most merging.
+_HEAP = 480_000_000  # Fewer, larger segments spare a build most merging.
 # Tantivy queues 10,000 documents whatever their size, and only a commit waits for them. So large ones are counted.
 _USUAL_BYTES = 10_000
 _MOST_EXCESS_BYTES = 48 << 20
