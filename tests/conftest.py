@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from docsearch import Workspace
-from docsearch.sync import blocks
-from tests.helpers import run, write
+from docsearch.sync import blocks, lookout
+from tests.helpers import WINE, run, write
 
 OPENSEARCH = os.environ.get("TEST_OPENSEARCH_URL")
 
@@ -63,6 +63,14 @@ def backend(request):
     if request.param == "opensearch":
         request.getfixturevalue("cluster")
     return request.param
+
+
+@pytest.fixture
+def moving_folders(monkeypatch):
+    """Unlike Windows, Wine reports nothing from inside a folder that was moved in. There the sweep has to find it."""
+    if WINE:
+        monkeypatch.setattr(lookout, "SWEEP_SECONDS", 0.2)
+        monkeypatch.setattr(lookout, "_SWEEP_REST", 1)
 
 
 @pytest.fixture

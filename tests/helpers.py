@@ -1,5 +1,6 @@
 """Real parts for tests: files, the command, and a server behind the SDK's own client."""
 
+import ctypes
 import json
 import os
 import re
@@ -15,6 +16,7 @@ from mcp import Client, StdioServerParameters
 
 COMMAND = [sys.executable, "-m", "docsearch"]
 WINDOWS = os.name == "nt"
+WINE = WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
 LINUX = sys.platform == "linux"
 
 needs_links = pytest.mark.skipif(WINDOWS, reason="symbolic links need a privilege on Windows, and Wine makes none")

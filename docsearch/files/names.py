@@ -9,6 +9,8 @@ _ESCAPED = re.compile(_AMBIGUOUS.pattern + "|%")
 
 
 def show(name: str) -> str:
+    if name.isprintable() and name[:1] != " " and "%" not in name and "\\" not in name:
+        return name
     return _escape(name) if _AMBIGUOUS.search(name) or _is_escaped(name) else name
 
 

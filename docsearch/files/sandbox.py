@@ -4,9 +4,10 @@ import errno
 import os
 import re
 import stat
+import sys
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from docsearch import limits
@@ -16,6 +17,7 @@ from docsearch.files.roots import Root, Roots
 from docsearch.settings import Settings
 from docsearch.text.shorten import abridge
 
+_PREFETCHED_BYTES = 256 << 10
 SECRET = "it may hold secrets; start docsearch with --allow-secrets to allow it"
 
 
@@ -96,7 +98,7 @@ class Sandbox:
 
     def has_secret_name(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
-        if self._allow_secrets or not (name.lower() in secrets.SECRET_NAMES or name.lower() in secrets.SECRET_PATHS):
+        if self._allow_secrets or name.lower() not in secrets.SUSPECT_NAMES:
             return False
         root, parts = self.roots.place(path)
         folder_name = folder.rpartition("/")[2] if len(parts) > 1 else os.path.basename(root.real)
@@ -120,7 +122,18 @@ class Sandbox:
         except BaseException:
             os.close(descriptor)
             raise
-        return open(descriptor, "rb", buffering=1 << 16)
+        return open(descriptor, "rb")
+
+    def prefetch(self, path: str) -> None:
+        """Has the system start reading a file that will be opened soon."""
+        if sys.platform == "linux":
+            root, parts = self.roots.place(path)
+            with suppress(OSError):
+                descriptor = system.open_file(root.real, parts)
+                try:
+                    os.posix_fadvise(descriptor, 0, _PREFETCHED_BYTES, os.POSIX_FADV_WILLNEED)
+                finally:
+                    os.close(descriptor)
 
     @contextmanager
     def reading(self, typed: str) -> Iterator[tuple[str, BinaryIO]]:

@@ -29,6 +29,7 @@ SECRET_NAMES = frozenset(
 )
 SECRET_PATHS = {"credentials": ".aws", "config.json": ".docker", "config": ".kube"}
 """Names that are secret only in a folder of this name."""
+SUSPECT_NAMES = SECRET_NAMES | SECRET_PATHS.keys()
 
 _PRIVATE_KEY = re.compile(rb"\s*(-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----|PuTTY-User-Key-File-\d)")
 

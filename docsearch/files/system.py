@@ -23,8 +23,8 @@ __all__ = [
 ]
 
 _JUNCTION = 0xA0000003
-_IN_THE_CLOUD = 0x1000 | 0x40000 | 0x400000  # Windows: offline, recall on open, recall on data access.
-_DATALESS = 0x40000000  # macOS.
+# On macOS: dataless. On Windows: offline, recall on open, recall on data access.
+_FLAGS, _IN_THE_CLOUD = ("st_flags", 0x40000000) if sys.platform == "darwin" else ("st_file_attributes", 0x441000)
 
 
 def is_link(status: os.stat_result) -> bool:
@@ -35,6 +35,6 @@ def obstacle(status: os.stat_result) -> str | None:
     """Why a file must not be opened."""
     if not stat.S_ISREG(status.st_mode):
         return "a special file (a FIFO, socket or device)"
-    if getattr(status, "st_file_attributes", 0) & _IN_THE_CLOUD or getattr(status, "st_flags", 0) & _DATALESS:
+    if getattr(status, _FLAGS, 0) & _IN_THE_CLOUD:
         return "a cloud placeholder; make it available offline to search it"
     return None

@@ -14,6 +14,7 @@ from docsearch.files import names, system
 from docsearch.files.roots import Root
 from docsearch.files.rules import RULE_FILES, SETTINGS_FILE, Rules
 from docsearch.files.sandbox import Sandbox
+from docsearch.files.secrets import SUSPECT_NAMES
 from docsearch.settings import Settings
 
 Role = Literal["file", "link", "folder", "hidden", "barred"]
@@ -60,14 +61,18 @@ class Walker:
 
     def walk(self, path: str) -> Iterator[FolderListing]:
         """The visible folders at and below a path, in path order, each with all but its subfolders as entries."""
-        tops = [path] if path else sorted((root.prefix for root in self._roots.all), reverse=True)
+        tops = [path] if path else sorted((root.prefix for root in self._roots.all), key=_as_folder, reverse=True)
         waiting = [(top, rules) for top in tops if (rules := self._rules_around(top))]
         while waiting:
             folder, outer = waiting.pop()
             listing, rules = self._list(folder, outer)
             if listing:
                 yield listing
-                waiting += [(subfolder, rules) for subfolder in sorted(listing.subfolders, reverse=True) if rules]
+                waiting += [
+                    (subfolder, rules)
+                    for subfolder in sorted(listing.subfolders, key=_as_folder, reverse=True)
+                    if rules
+                ]
 
     def look(self, path: str) -> Found | None:
         """What the listing of its folder would say of one path."""
@@ -114,7 +119,7 @@ class Walker:
             return FolderListing(folder, [Found(folder + "/", "hidden")], []), None
         listing = FolderListing(folder, [Found(folder + "/", "folder")], [])
         start = folder + "/" if folder else ""
-        for name, status in sorted(statuses.items()):
+        for name, status in statuses.items():
             path = start + names.show(name)
             if path == self._sandbox.state_path:
                 continue
@@ -127,19 +132,19 @@ class Walker:
         return listing, rules
 
     def _classify(self, path: str, folder: str, name: str, status: os.stat_result, rules: Rules) -> Found:
-        is_link = system.is_link(status)
-        is_folder = stat.S_ISDIR(status.st_mode) and not is_link
+        is_file = stat.S_ISREG(status.st_mode)
+        is_link = not is_file and system.is_link(status)
+        is_folder = not is_file and not is_link and stat.S_ISDIR(status.st_mode)
         if rules.hides(folder, name, is_folder):
             return Found(path, "hidden")
         if is_folder:
             return Found(path, "folder")
-        if self._sandbox.has_secret_name(path):
+        if name.lower() in SUSPECT_NAMES and self._sandbox.has_secret_name(path):
             return Found(path, "hidden")
         if is_link:
             return self._link(path, status)
         encoding = rules.encoding_of(names.join(folder, name)) if rules.encodings else None
-        role: Role = "file" if stat.S_ISREG(status.st_mode) else "barred"
-        return Found(path, role, status, system.obstacle(status), encoding)
+        return Found(path, "file" if is_file else "barred", status, system.obstacle(status), encoding)
 
     def _link(self, path: str, status: os.stat_result) -> Found:
         root, parts = self._roots.place(path)
@@ -203,6 +208,10 @@ class Walker:
         with suppress(DocsearchError), self._sandbox.reading(names.join(folder, name)) as (_, file):
             return self._decode(file.read(_MAX_RULE_FILE))
         return ""
+
+
+def _as_folder(path: str) -> str:
+    return path + "/"
 
 
 def _statuses(handle: int | str) -> dict[str, os.stat_result | OSError]:

@@ -24,19 +24,24 @@ _OPEN_EXISTING = 3
 _BACKUP_SEMANTICS = 0x02000000
 _OPEN_NO_RECALL = 0x00100000
 _DRIVE_REMOTE = 4
+_LONGEST_PATH = 32_768
 _DEVICE = re.compile(r"(CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[1-9¹²³])[ .]*", re.IGNORECASE)
 
 
-def _open(root: str, names: Sequence[str], access: int) -> int:
-    path = os.path.join(root, *names)
+def _open_anywhere(path: str, access: int) -> tuple[int, str]:
+    """The handle, and where it really is. Some virtual drives cannot say, but they have no links either."""
     flags = _BACKUP_SEMANTICS | _OPEN_NO_RECALL
     handle: int = _kernel.CreateFileW(native(path), access, _SHARE_ALL, None, _OPEN_EXISTING, flags, None)
     if handle == HANDLE(-1).value:
         raise ctypes.WinError(ctypes.get_last_error())
-    final = ctypes.create_unicode_buffer(len(path) + 300)
-    # Some virtual drives cannot name a handle. They have no links either.
-    named = _kernel.GetFinalPathNameByHandleW(handle, final, len(final), 0)
-    if named and os.path.normcase(plain(final.value)).rstrip("\\") != os.path.normcase(path).rstrip("\\"):
+    final = ctypes.create_unicode_buffer(_LONGEST_PATH)
+    return handle, plain(final.value) if _kernel.GetFinalPathNameByHandleW(handle, final, len(final), 0) else path
+
+
+def _open(root: str, names: Sequence[str], access: int) -> int:
+    path = os.path.join(root, *names)
+    handle, final = _open_anywhere(path, access)
+    if os.path.normcase(final).rstrip("\\") != os.path.normcase(path).rstrip("\\"):
         _kernel.CloseHandle(handle)
         raise OSError(errno.ELOOP, "It was replaced by a link")
     return handle
@@ -60,7 +65,12 @@ def lstat(root: str, names: Sequence[str]) -> os.stat_result:
 
 
 def real_path(path: str) -> str:
-    real = plain(os.path.realpath(native(os.path.abspath(path))))
+    path = os.path.abspath(path)
+    try:
+        handle, real = _open_anywhere(path, 0)
+        _kernel.CloseHandle(handle)
+    except OSError:  # It is missing, and then as much of it is resolved as there is.
+        real = plain(os.path.realpath(native(path)))
     return real[0].upper() + real[1:]
 
 

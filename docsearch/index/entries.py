@@ -77,6 +77,10 @@ def key_of(path: str, line: int = _LAST, number: int = _LAST) -> str:
     return f"{path.encode().hex()}00{line:08x}{number:08x}"
 
 
+def path_of_key(key: str) -> str:
+    return bytes.fromhex(key[:-18]).decode()
+
+
 def file_id(path: str) -> int:
     return int.from_bytes(blake2b(path.encode(), digest_size=8).digest()) >> 1
 

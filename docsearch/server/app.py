@@ -1,5 +1,6 @@
 """The MCP server: the SDK's handlers, wired to the tools, resources and prompts."""
 
+import importlib
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -19,6 +20,8 @@ from docsearch.server.search_tools import INSTRUCTIONS
 from docsearch.server.subscriptions import Subscriptions
 from docsearch.server.toolsets import TOOLSETS
 from docsearch.session import Session
+from docsearch.text.fold import fold
+from docsearch.text.tokens import cjk_runs
 from docsearch.version import __version__
 
 log = logging.getLogger(__name__)
@@ -72,6 +75,7 @@ class App:
         if "search" in self._toolsets:
             with suppress(DocsearchError):  # The first call meets it again, and reports it.
                 await anyio.to_thread.run_sync(self._session.start, abandon_on_cancel=True)
+                await anyio.to_thread.run_sync(_prepare_for_queries, abandon_on_cancel=True)
 
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(
@@ -129,3 +133,9 @@ class App:
         if (prompt := self._prompts.get(params.name)) is None:
             raise MCPError(types.INVALID_PARAMS, f"Unknown prompt. The prompts are: {', '.join(self._prompts)}.")
         return await run_request(context, lambda: prompt.filled(params.arguments or {}))
+
+
+def _prepare_for_queries() -> None:
+    """Loads what the first ranked search and the first Chinese word would otherwise wait 30 ms for."""
+    importlib.import_module("docsearch.search.ranked")
+    cjk_runs(fold("文档"))

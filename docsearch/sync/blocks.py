@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+import stringzilla
+
 from docsearch.extract.document import SEPARATOR
 from docsearch.index.entries import Block, Entry, View
 from docsearch.model import Section
@@ -35,7 +37,7 @@ def cut(chunks: Iterable[str], view: View = "text") -> Iterator[tuple[Block, str
             end = min(len(buffer), at + PIECE_CHARS)
         continues = buffer[end : end + 1] not in ("", "\n")
         text = buffer[at:end]
-        last_line = line + text.count("\n")
+        last_line = line + stringzilla.count(text.encode(), b"\n")
         following = buffer[end : end + (_PIECE_LOOKAHEAD if continues else _LOOKAHEAD)]
         yield Block(number, line, last_line, text, view, in_long_line or continues), following
         at, line = (end, line) if continues else (end + 1, last_line + 1)

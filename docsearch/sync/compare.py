@@ -1,6 +1,8 @@
 """Finds where the disk and the index differ. Start-up, events, the sweep and `reindex` all ask here."""
 
+import heapq
 import os
+import struct
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -17,6 +19,8 @@ from docsearch.index.protocol import Snapshot
 _RECORD = q.tag("record")
 _MANY_SIBLINGS = 300  # One listing of their folder is quicker than asking about each.
 _IDS_AT_ONCE = 10_000
+_STATUS = struct.Struct("<4Q")
+_WORD = (1 << 64) - 1
 
 
 @dataclass(frozen=True)
@@ -81,13 +85,20 @@ class Comparison:
     def _below(self, top: str) -> Iterator[Change]:
         # A count and a sum of stamps for each folder spare loading the records of those that have not changed.
         digests = self.snapshot.groups(q.all_of(q.below(top), _RECORD), "folder", "stamp")
+        # In path order, which the embedded index pages through fastest. A folder's later files wait for its subfolders.
+        waiting: list[tuple[str, Change]] = []
         for listing in self.walker.walk(top):
             self.call.check()
+            while waiting and waiting[0][0] < listing.path + "/":
+                yield heapq.heappop(waiting)[1]
             digest = digests.pop(listing.path + "/", None)
-            if digest is None:
-                yield from (self._change(found, False) for found in listing.entries)
-            elif digest != (len(listing.entries), sum(map(self._stamp, listing.entries))):
-                yield from self._in_folder(listing)
+            if digest is None or digest != (len(listing.entries), sum(map(self._stamp, listing.entries))):
+                changes = (
+                    self._in_folder(listing) if digest else (self._change(found, False) for found in listing.entries)
+                )
+                for change in changes:
+                    heapq.heappush(waiting, (change.path, change))
+        yield from (change for _, change in sorted(waiting))
         for folder in digests:
             yield from self._gone(q.children_of(folder[:-1]))
 
@@ -106,13 +117,15 @@ class Comparison:
             yield Change(entry.path, None, was_listed=entry.record is not None and entry.record.kind in LISTED_KINDS)
 
     def _stamp(self, found: Found) -> int:
-        text = f"{found.path}\0{found.role}{found.reason}{found.encoding}"
-        if status := found.status:
-            text += f" {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {self.trust_inodes and status.st_ino}"
-            # So a release that reads a new format takes up those files by itself.
-            text += FORMATS.get(found.path[found.path.rfind(".") :].lower(), "")
+        path, status = found.path, found.status
+        # With its format, so that a release which reads a new one takes up those files by itself.
+        text = f"{path}\0{found.role}{found.reason or ''}{found.encoding or ''}"
+        data = (text + FORMATS.get(path[path.rfind(".") :].lower(), "")).encode()
+        if status:
+            inode = status.st_ino if self.trust_inodes else 0
+            data += _STATUS.pack(status.st_size, status.st_mtime_ns & _WORD, status.st_ctime_ns & _WORD, inode & _WORD)
         # Four bytes, since back ends sum in floating point. A CRC's differences can cancel in a sum.
-        return int.from_bytes(blake2b(text.encode(), digest_size=4).digest()) or 1
+        return int.from_bytes(blake2b(data, digest_size=4).digest()) or 1
 
     def _change(self, found: Found, is_known: bool) -> Change:
         change = Change(found.path, found.role, is_known, self._stamp(found), reason=found.reason)

@@ -1,6 +1,7 @@
 """Reads one changed file and writes its entries."""
 
 import errno
+import io
 import os
 import time
 import zlib
@@ -52,7 +53,10 @@ class Ingest:
             record.stamp = NO_STAMP
         try:
             with self._sandbox.open(change.path) as file:
-                self._read(change, record, file)
+                # A small file is looked at several times, and is best read once.
+                data = file.read(change.size + 1) if change.size <= plain.CHUNK else None
+                file.seek(0)
+                self._read(change, record, file if data is None or len(data) > change.size else io.BytesIO(data))
                 return record
         except NotPermittedError:
             record = Record("hidden", record.stamp)

@@ -25,7 +25,7 @@ _BUSY_SECONDS = 5.0  # and up to this long while they never stop,
 _REST = 10  # and at least this many times the length of the last pass. So a growing log cannot hold a core.
 _LONGEST_REST_SECONDS = 30.0
 _LINGER_SECONDS = 0.03  # A merge shows itself within this time of the commit that starts it.
-_ATTEMPTS = 4  # Windows refuses a commit now and then, so a waiting call sees a few tried.
+_ATTEMPTS = 6  # Windows refuses a commit now and then, so a waiting call sees a few tried.
 _FEW_DOCUMENTS = 100  # Waiting for more than these would only slow each call.
 
 

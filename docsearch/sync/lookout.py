@@ -28,7 +28,7 @@ class Lookout:
         self._poll = updater.settings.poll if watch else None
         self._watcher: Watcher | None = None
         if watch and not self._poll:
-            self._watcher = system_watcher(self._roots, self._on_event)
+            self._watcher = system_watcher(self._roots, updater.settings.state_dir, self._on_event)
             updater.before_listing = self._watcher.adopt
         self._is_remote = False
         self._lock = threading.Lock()

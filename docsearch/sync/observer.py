@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 from watchdog import events
 from watchdog.observers.api import BaseObserver
@@ -16,12 +17,11 @@ _BATCH_SECONDS = 0.05  # The default holds events back for a second.
 _NO_CHANGE = (events.FileOpenedEvent, events.FileClosedNoWriteEvent, events.DirModifiedEvent)
 
 
-def _new_observer() -> BaseObserver:
+def _new_observer(state_dir: Path) -> BaseObserver:
     if sys.platform == "win32":
-        from watchdog.observers import read_directory_changes, winapi
+        from docsearch.sync.windows_events import windows_observer
 
-        changes = winapi.WATCHDOG_FILE_NOTIFY_FLAGS & ~winapi.FILE_NOTIFY_CHANGE_LAST_ACCESS  # Our own reads.
-        return read_directory_changes.WindowsApiObserver(timeout=_BATCH_SECONDS, notify_filter=changes)
+        return windows_observer(str(state_dir), _BATCH_SECONDS)
     else:  # noqa: RET505 - mypy reads only this form of a platform check
         from watchdog.observers import Observer
 
@@ -29,7 +29,8 @@ def _new_observer() -> BaseObserver:
 
 
 class ObserverWatcher(events.FileSystemEventHandler):
-    def __init__(self, roots: Roots, on_event: OnEvent) -> None:
+    def __init__(self, roots: Roots, state_dir: Path, on_event: OnEvent) -> None:
+        self._state_dir = state_dir
         self.problem: str | None = None
         self._roots = roots
         self._on_event = on_event
@@ -39,7 +40,7 @@ class ObserverWatcher(events.FileSystemEventHandler):
     def restart(self) -> None:
         with self._lock:
             self.close()
-            self._observer = _new_observer()
+            self._observer = _new_observer(self._state_dir)
             try:
                 for root in self._roots.all:
                     self._observer.schedule(self, system.native(root.real), recursive=True)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -21,7 +21,8 @@ from docsearch.sync.compare import Change, Comparison, Partition
 from docsearch.sync.ingest import Ingest
 
 _MOST_HELD = 100_000  # Changes kept from the count, which gives progress its total. Past this the walk is repeated.
-_LARGE_FILE = 4 << 20  # These go last, so that they hold up nothing else.
+_LARGE_FILE = 4 << 20  # Among events these go last, so that they hold up nothing else.
+_READ_AHEAD = 64  # Files. A first build mostly reads what is not cached, and waiting for each took a third of its time.
 _FIRST_COMMIT_SECONDS = 2.0
 _LONGEST_COMMIT_SECONDS = 30.0  # Each commit makes segments, and many of those have to be merged.
 
@@ -56,7 +57,9 @@ class Updater:
         run = _Run(writer, call, total, self.partition if "" in paths else None, lambda: self._confirm(identities))
         ingest = Ingest(self.sandbox, self.settings, snapshot, writer, run.commit_if_due)
         tally: Counter[str] = Counter()
-        for change in _large_last(changes, run.commit_if_written):
+        if "" not in paths:
+            changes = _large_last(changes, run.commit_if_written)
+        for change in self._read_ahead(changes) if total > _READ_AHEAD else changes:
             on_write(change.path)
             record = ingest.apply(change)
             if change.was_listed or (record and record.kind in LISTED_KINDS):
@@ -87,6 +90,16 @@ class Updater:
         if snapshot.failure:
             raise UnavailableError(f"Cannot update the index: {snapshot.failure}.")
         return held if total <= _MOST_HELD else self.comparison(snapshot, call).differences(paths, forced), total
+
+    def _read_ahead(self, changes: Iterable[Change]) -> Iterator[Change]:
+        coming: deque[Change] = deque()
+        for change in changes:
+            if change.role == "file" and not change.reason:
+                self.sandbox.prefetch(change.path)
+            coming.append(change)
+            if len(coming) > _READ_AHEAD:
+                yield coming.popleft()
+        yield from coming
 
     def _confirm(self, identities: list[tuple[int, int]]) -> None:
         """A folder that vanished during the pass must not be written down as emptied."""

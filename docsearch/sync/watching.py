@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Protocol
 
 from docsearch.files.roots import Roots
@@ -26,7 +27,7 @@ class Watcher(Protocol):
     def close(self) -> None: ...
 
 
-def system_watcher(roots: Roots, on_event: OnEvent) -> Watcher:
+def system_watcher(roots: Roots, state_dir: Path, on_event: OnEvent) -> Watcher:
     if sys.platform == "linux":
         from docsearch.sync.inotify import InotifyWatcher
 
@@ -34,4 +35,4 @@ def system_watcher(roots: Roots, on_event: OnEvent) -> Watcher:
     else:  # noqa: RET505 - mypy reads only this form of a platform check
         from docsearch.sync.observer import ObserverWatcher
 
-        return ObserverWatcher(roots, on_event)
+        return ObserverWatcher(roots, state_dir, on_event)

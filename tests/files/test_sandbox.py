@@ -110,7 +110,7 @@ def test_a_cloud_placeholder_is_listed_but_never_downloaded(indexed, monkeypatch
         if stat.S_ISDIR(status.st_mode):
             return status
         fields = {name: getattr(status, name) for name in dir(status) if name.startswith("st_")}
-        return SimpleNamespace(**fields | {"st_file_attributes": 0x400000})
+        return SimpleNamespace(**fields | {"st_file_attributes": 0x400000, "st_flags": 0x40000000})
 
     statuses, lstat = walk._statuses, system.lstat
     monkeypatch.setattr(

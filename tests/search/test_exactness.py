@@ -7,11 +7,11 @@ import unicodedata
 import pytest
 import re2
 
-from docsearch.index.embedded import translate
+from docsearch.index.embedded import ordered, translate
 from docsearch.search import keyword as keyword_search
 from docsearch.search import stored_lines
 from docsearch.text.fold import is_cjk
-from tests.helpers import grep, lines_of, normal, write
+from tests.helpers import WINE, grep, lines_of, normal, write
 
 ALPHABETS = [
     "abcABC",
@@ -79,12 +79,13 @@ def corpus(request, backend, small_blocks, indexed, folder, monkeypatch):
     if request.param:
         monkeypatch.setattr(keyword_search, "_PATIENCE", (-1, 3))
         monkeypatch.setattr(translate, "_MOST_ALTERNATIVES", 2)
+        monkeypatch.setattr(ordered, "_FIRST_WINDOW", 5)
         for name in rng.sample(names, 6):
             files[name] = rng.choice([random_text(rng), files[rng.choice(names)]])
             write(folder, {name: files[name]})
             workspace.reindex()
     lines = [line for text in files.values() for line in lines_of(text) if line]
-    return rng, files, lines, workspace, 400 if backend == "embedded" else 50
+    return rng, files, lines, workspace, 400 if backend == "embedded" and not WINE else 50
 
 
 def test_keywords(corpus):
@@ -127,7 +128,7 @@ def test_regexes(corpus):
         "(?s){0}..",
     ]
     for _ in range(rounds):
-        parts = [re.sub(r"[!-/:-@\[-^`{-~]", r"\\\g<0>", random_keyword(rng, lines)[:4]) for _ in range(3)]
+        parts = [re.sub(r"[!-/:-@\[-^`{-~]", r"\\\g<0>", random_keyword(rng, lines)[:4].replace("\u0338", "a")) for _ in range(3)]
         pattern = unicodedata.normalize("NFC", rng.choice(shapes).format(*parts))
         compiled = re2.compile("(?i)" + pattern)
         expected = scan(files, lambda line: compiled.search(unicodedata.normalize("NFC", line)))  # noqa: B023

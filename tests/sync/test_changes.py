@@ -31,7 +31,7 @@ def test_an_edit_of_the_same_size_is_seen_at_once(backend, indexed, folder):
         assert (holding(restarted, "birch"), holding(restarted, "maple")) == (["a.txt"], [])
 
 
-def test_moves(backend, indexed, folder, tmp_path):
+def test_moves(backend, moving_folders, indexed, folder, tmp_path):
     workspace = indexed({"a/b/c.txt": "word", "d.txt": "old"})
     write(folder, {"d.tmp": "word"})
     (folder / "d.tmp").replace(folder / "d.txt")

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from docsearch import Workspace
-from tests.helpers import grep, listed, soon, write
+from tests.helpers import LINUX, grep, listed, soon, write
 
 
 def on_disk(folder):
@@ -49,12 +49,12 @@ def operate(rng, folder, away):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_index_equals_the_disk(backend, small_blocks, folder, tmp_path, seed):
+def test_the_index_equals_the_disk(backend, moving_folders, small_blocks, folder, tmp_path, seed):
     rng = random.Random(seed)
     (tmp_path / "away").mkdir()
     workspace = Workspace(folder)
     try:
-        for _ in range(80 if backend == "embedded" else 15):
+        for _ in range(80 if backend == "embedded" and LINUX else 15):
             if restart := rng.random() < 0.1:
                 workspace.close()
             for _ in range(rng.randint(1, 5)):

@@ -1,7 +1,6 @@
 """Tantivy's fields, and how its failures are told apart."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import tantivy
@@ -19,7 +18,7 @@ def _schema() -> tantivy.Schema:
     for name in ("key", "folder", "extension", "kind"):
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
     builder.add_integer_field("file", fast=True, indexed=True)
-    for name in ("modified", "number", "size", "stamp"):
+    for name in ("modified", "number", "order", "size", "stamp"):
         builder.add_integer_field(name, fast=True)
     builder.add_bytes_field("body", stored=True)
     return builder.build()
@@ -44,12 +43,11 @@ def is_panic(error: BaseException) -> bool:
     return type(error).__name__ == "PanicException"
 
 
-@contextmanager
-def noticing_damage() -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:
-        unreadable = isinstance(error, ValueError) and any(word in str(error) for word in ("orrupt", "IO error"))
-        if is_panic(error) or unreadable or isinstance(error, UnicodeDecodeError):
-            raise DamagedIndexError("its data cannot be read") from None
-        raise
+class noticing_damage(AbstractContextManager[None]):
+    """A class, since it runs for each block and a generator would cost a tenth of that time."""
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if error:
+            unreadable = isinstance(error, ValueError) and any(word in str(error) for word in ("orrupt", "IO error"))
+            if is_panic(error) or unreadable or isinstance(error, UnicodeDecodeError):
+                raise DamagedIndexError("its data cannot be read") from None

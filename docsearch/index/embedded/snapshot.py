@@ -1,60 +1,44 @@
 """Answers from one commit of the embedded index."""
 
 import json
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
-from operator import attrgetter
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import tantivy
 
 from docsearch.index import query as q
-from docsearch.index.embedded.schema import SCHEMA, noticing_damage
-from docsearch.index.embedded.translate import Translator, every
-from docsearch.index.embedded.vocabulary import Vocabulary
+from docsearch.index.embedded.ordered import Scanner
+from docsearch.index.embedded.schema import noticing_damage
+from docsearch.index.embedded.translate import Translator
+from docsearch.index.embedded.vocabulary import Seal, Vocabulary
 from docsearch.index.entries import Entry, unpack
 from docsearch.index.protocol import Group, Grouping, Hit
 
 MARK_TAG = "mark"
 _MOST_GROUPS = 30_000  # Tantivy refuses an aggregation of 65,000 buckets.
-_MOST_LOADED = 64
-_FEW_KEYS = 1_000
 _WORTH_COUNTING = 500
-
-
-class _Run(NamedTuple):
-    """The keys of a query's matches that follow one key. The next page goes on among them."""
-
-    after: str
-    keys: list[str]
-    is_last: bool
 
 
 class EmbeddedSnapshot:
     failure: str | None = None
 
-    def __init__(self, index: tantivy.Index, meta: dict[str, Any], vocabulary: Vocabulary | None, version: str) -> None:
+    def __init__(
+        self, index: tantivy.Index, meta: dict[str, Any], seal: Seal, vocabulary: Vocabulary | None, version: str
+    ) -> None:
         self.version = version
-        self._index = index
-        self._searcher = index.searcher()
+        self._searcher = searcher = index.searcher()
+        self._scanner = Scanner(index, searcher, seal.numbered, lambda address: unpack(_body(searcher, address)))
         stored = sum(segment["max_doc"] for segment in meta["segments"])
         self._has_deletions = stored != self._searcher.num_docs
         # Paging and counting ask the same query again, and expanding a fragment takes milliseconds.
         self._native = lru_cache(maxsize=16)(Translator(self._searcher, vocabulary, stored))
         self._counts: dict[q.Query, int] = {}
-        self._runs: dict[q.Query, _Run] = {}
         self._marks: dict[str, Any] | None = None
 
     def _search(self, query: tantivy.Query, limit: int, *, count: bool = False, **order: Any) -> Any:
         with noticing_damage():  # A limit of zero panics, and a huge one aborts the process.
             return self._searcher.search(query, max(1, min(limit, self._searcher.num_docs)), count, **order)
-
-    def _body(self, address: tantivy.DocAddress) -> str:
-        with noticing_damage():
-            body: bytes = self._searcher.doc(address)["body"][0]
-            return body.decode()
 
     def _all(self, query: q.Query) -> list[tantivy.DocAddress]:
         found = self._search(self._native(query), 256, count=True)
@@ -74,34 +58,11 @@ class EmbeddedSnapshot:
         return int(total)
 
     def scan(self, query: q.Query, after: str | None, expected: int) -> Iterator[Entry]:
-        keys, batch = self._keys(query, after or "", expected), min(expected, _MOST_LOADED)
-        while some := list(islice(keys, batch)):
-            hits = self._search(tantivy.Query.term_set_query(SCHEMA, "key", some), len(some)).hits
-            yield from sorted((unpack(self._body(address)) for _, address in hits), key=attrgetter("key"))
-
-    def _keys(self, query: q.Query, after: str, expected: int) -> Iterator[str]:
-        """By an aggregation, which gives a key fifteen times faster than a search that is ordered by it."""
-        run = self._runs.get(query)
-        while True:
-            if run and run.after <= after:
-                yield from (rest := run.keys[bisect_right(run.keys, after) :])
-                if run.is_last:
-                    return
-                after, expected = rest[-1] if rest else after, max(expected, 8 * len(run.keys))
-            # A range on the key is slow for a common word, so while keys are few they are fetched from the start.
-            start = run.after if run and run.after <= after <= run.keys[-1] and len(run.keys) < _FEW_KEYS else after
-            native, size = self._native(query), min(expected, _MOST_GROUPS)
-            if start:
-                native = every([native, self._index.parse_query(f"key:{{{start} TO *}}")])
-            terms = {"field": "key", "size": size, "segment_size": size, "order": {"_key": "asc"}}
-            with noticing_damage():
-                buckets = self._searcher.aggregate(native, {"keys": {"terms": terms}})["keys"]["buckets"]
-            run = _Run(start, [bucket["key"] for bucket in buckets], len(buckets) < size)
-            self._runs = dict([*self._runs.items()][-3:]) | {query: run}
+        return self._scanner.scan(query, self._native(query), after, expected)
 
     def largest(self, query: q.Query, by: Literal["modified", "size"], offset: int, limit: int) -> list[Entry]:
         hits = self._search(self._native(query), offset + limit, order_by_field=by).hits[offset:]
-        return [unpack(self._body(address)) for _, address in hits]
+        return [unpack(_body(self._searcher, address)) for _, address in hits]
 
     def best(self, query: q.Query, limit: int) -> list[Hit]:
         hits = self._search(self._native(query), limit).hits
@@ -109,7 +70,7 @@ class EmbeddedSnapshot:
         return [Hit(score, file, address) for (score, address), file in zip(hits, files, strict=True)]
 
     def load(self, hits: Sequence[Hit]) -> list[Entry]:
-        return [unpack(self._body(hit.address)) for hit in hits]
+        return [unpack(_body(self._searcher, hit.address)) for hit in hits]
 
     def files(self, query: q.Query) -> set[int]:
         return set(self._values("file", self._all(query)))
@@ -153,5 +114,11 @@ class EmbeddedSnapshot:
 
     def marks(self) -> dict[str, Any]:
         if self._marks is None:
-            self._marks = dict(json.loads(self._body(address)) for address in self._all(q.tag(MARK_TAG)))
+            self._marks = dict(json.loads(_body(self._searcher, address)) for address in self._all(q.tag(MARK_TAG)))
         return self._marks
+
+
+def _body(searcher: tantivy.Searcher, address: tantivy.DocAddress) -> str:
+    with noticing_damage():
+        body: bytes = searcher.doc(address)["body"][0]
+        return body.decode()

@@ -136,7 +136,7 @@ class EmbeddedIndex:
             self._ledger.verify(name, checksum)
         self._ledger.record()
         vocabulary = Vocabulary(folder, seal) if seal.is_whole else None
-        self._snapshot = EmbeddedSnapshot(self._reader, meta, vocabulary, f"{generation}.{meta.get('opstamp')}")
+        self._snapshot = EmbeddedSnapshot(self._reader, meta, seal, vocabulary, f"{generation}.{meta.get('opstamp')}")
         return self._snapshot
 
     def try_writer(self, partition: str) -> Writer | None:

@@ -34,6 +34,12 @@ class Seal:
     tail: str = ""
     alphabet: str = "0123456789abcdefghijklmnopqrstuvwxyz"
     """Every character of an indexed word, CJK aside. Tantivy lists words only by prefix."""
+    numbered: int = 0
+    last_key: str = ""
+    """How many entries were numbered in key order, and the last of them. See `ordered`."""
+
+    def drop_vocabulary(self) -> None:
+        self.is_whole, self.files, self.tail = False, [], ""
 
     @classmethod
     def of(cls, searcher: tantivy.Searcher) -> "Seal":
@@ -82,7 +88,8 @@ class VocabularyWriter:
             self._collected += len(words)
             self._new.update(words.split())
             if self._collected > _MAX_COLLECTED:
-                self.seal, self._new = Seal(), set()
+                self.seal.drop_vocabulary()
+                self._new.clear()
 
     def prepare(self, searcher: tantivy.Searcher) -> Seal:
         """The seal to commit with what was added since this searcher's commit."""
@@ -97,14 +104,14 @@ class VocabularyWriter:
             if (
                 sum(map(len, earlier)) > _MAX_COLLECTED // 2
             ):  # Time for a new dump, which drops the words that are gone.
-                self.seal = Seal(alphabet=seal.alphabet)
+                seal.drop_vocabulary()
             else:
                 seal.files, seal.tail = [dump, self._write([*earlier, seal.tail.encode()])], ""
         return self.seal
 
     def dump(self, searcher: tantivy.Searcher) -> None:
-        alphabet = self.seal.alphabet
-        self.seal = Seal(True, [self._write(self._dictionary(searcher, alphabet))], "", alphabet)
+        seal = self.seal
+        seal.is_whole, seal.files, seal.tail = True, [self._write(self._dictionary(searcher, seal.alphabet))], ""
 
     def _dictionary(self, searcher: tantivy.Searcher, alphabet: str) -> Iterator[bytes]:
         is_large = sum(path.stat().st_size for path in self._folder.glob("*.term")) > _MAX_DICTIONARY

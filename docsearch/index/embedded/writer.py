@@ -13,6 +13,7 @@ from filelock import BaseFileLock
 
 from docsearch.errors import DamagedIndexError, UnavailableError
 from docsearch.index.embedded.integrity import segment_files
+from docsearch.index.embedded.ordered import STRAY_TAG
 from docsearch.index.embedded.schema import SCHEMA, is_panic, open_tantivy
 from docsearch.index.embedded.snapshot import MARK_TAG
 from docsearch.index.embedded.translate import every, term
@@ -87,6 +88,12 @@ class EmbeddedWriter:
                 session.writer.delete_documents_by_query(
                     every([term("tag", f"path:{entry.path}"), term("tag", "record")])
                 )
+            seal = session.vocabulary.seal
+            # A stand-in's key follows its file's blocks that are still to come.
+            if fields["key"] > seal.last_key and not (entry.record and entry.record.unfinished):
+                fields["order"], seal.numbered, seal.last_key = seal.numbered, seal.numbered + 1, fields["key"]
+            else:
+                fields["tag"].append(STRAY_TAG)
             session.vocabulary.add(entry.words)
             session.writer.add_document(tantivy.Document.from_dict(fields, SCHEMA))
         self._uncommitted += max(0, len(body) - _USUAL_BYTES)
