@@ -1,4 +1,4 @@
-"""OpenSearch beside the embedded index, and three nodes of which one is killed during a build and again during searches.
+"""OpenSearch beside the embedded index, and three nodes of which one is killed in a build and in searches.
 
 python -m benchmarks.cluster compare URL CORPUS [--work DIR]
 python -m benchmarks.cluster kill [--home INSTALLATION]
@@ -51,7 +51,8 @@ def compare(url, corpus, state):
             ranked = median(timed(call, "search_documents", query=text)[0] for text in corpus.questions)
             listing = median(timed(call, tool, **options)[0] for tool, options in LISTINGS)
         print(
-            f"{name}: build {seconds:.0f} s, {size:.0f} MB; keyword {keyword:.0f}, ranked {ranked:.0f}, listing {listing:.0f} ms"
+            f"{name}: build {seconds:.0f} s, {size:.0f} MB; "
+            f"keyword {keyword:.0f}, ranked {ranked:.0f}, listing {listing:.0f} ms"
         )
     run("clean", corpus.folder, *cluster)
 

@@ -49,7 +49,8 @@ async def load(url, tree):
             tree.write()
             await anyio.sleep(0.5)
     print(
-        f"{CLIENTS} clients, {SECONDS} s, {tree.count - FILES} edits: {len(latencies) / SECONDS:.0f} calls/s, {len(errors)} errors"
+        f"{CLIENTS} clients, {SECONDS} s, {tree.count - FILES} edits: "
+        f"{len(latencies) / SECONDS:.0f} calls/s, {len(errors)} errors"
     )
     print(
         "Latency: " + ", ".join(f"p{rank} {percentile(latencies, rank / 100):.0f} ms" for rank in (50, 95, 99)),

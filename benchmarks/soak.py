@@ -68,7 +68,8 @@ def rounds(tree, count):
         times, outcomes = zip(*(timed(is_stale, call, *tree.change()) for _ in range(count)), strict=True)
     stale, incomplete = map(sum, zip(*outcomes, strict=True))
     print(
-        f"{stale} stale answers in {count} write-then-search rounds ({incomplete} incomplete; median {median(times):.0f} ms)"
+        f"{stale} stale answers in {count} write-then-search rounds "
+        f"({incomplete} incomplete; median {median(times):.0f} ms)"
     )
     return stale
 
@@ -111,7 +112,8 @@ def churn(tree, seconds, state):
             )
         equal = sum(served_versions(call) == tree.versions for call in servers)
     print(
-        f"{equal} of 3 servers equal the disk after {seconds} s of churn ({stale} stale, {incomplete} incomplete of {asked})"
+        f"{equal} of 3 servers equal the disk after {seconds} s of churn "
+        f"({stale} stale, {incomplete} incomplete of {asked})"
     )
     return stale + 3 - equal
 

@@ -63,7 +63,10 @@ def main(scratch: Path) -> bool:
     )
     (scratch / "types.ts").write_text("".join(types), "utf-8")
     return all(
-        [*results, passes("tsc", "tsc", "--strict", "--noEmit", "--types", "", "--target", "es2022", "types.ts")]
+        [
+            *results,
+            passes("tsc", "tsc", "--strict", "--noEmit", "--typeRoots", "docs", "--target", "es2022", "types.ts"),
+        ]
     )
 
 

@@ -14,7 +14,7 @@ _DEFINITION = re.compile(
     r"( *)\.\. (?:\w+:)?(?:function|class|method|classmethod|staticmethod|decorator|exception|data|attribute|macro"
     r"|type|struct|option|cmdoption|envvar):: +([^(]+)"
 )
-_NUMERAL = "[0-9０-９一二三四五六七八九十百千零〇两]+"
+_NUMERAL = r"\s?[0-9０-９一二三四五六七八九十百千零〇两]+\s?"
 _CHINESE_LEVELS = (
     re.compile(rf"第{_NUMERAL}(?:部分|[部篇编編卷])(?:[\s:：].*)?"),
     re.compile(rf"第{_NUMERAL}[章回].{{0,40}}|(?i:chapter) (?:\d+|[IVXLC]+)\b(?:[.:\s]+[A-Z].*)?"),
@@ -22,7 +22,7 @@ _CHINESE_LEVELS = (
     re.compile(r"[一二三四五六七八九十]+、.{1,40}"),
     re.compile(r"[（(][一二三四五六七八九十]+[）)].{1,40}"),
 )
-_NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2}){0,4})(?:[.)]?[ \t\u3000]+|[.、](?=[^\x00-\x7f]))([^\W\d_].*)")
+_NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2}){0,4})(?:[.)]?\s+|[.、](?=[^\x00-\x7f]))([^\W\d_].*)")
 
 
 def markdown(lines: list[str]) -> Iterator[Heading]:
@@ -94,18 +94,25 @@ def plain_text(lines: list[str]) -> list[Heading]:
 
 
 def _numbered(lines: list[str]) -> Iterator[Heading]:
+    chapter = None
     for index, line in enumerate(lines):
         title = line.strip() if len(line) <= 100 and not line.startswith(("    ", "\t")) else ""
         if not title or title[-1] in ".,;:。，；：" or "...." in title:
             continue
         if numbered := _NUMBERED.fullmatch(title):
-            depth = numbered[1].count(".")
-            around = [lines[n].strip() if 0 <= n < len(lines) else "" for n in (index - 1, index + 1)]
-            in_a_list = any((near := _NUMBERED.match(text)) and "." not in near[1] for text in around)
-            if not numbered[2][0].islower() and (depth or (not in_a_list and not all(around) and len(title) <= 60)):
-                yield Heading(index + 1, len(_CHINESE_LEVELS) + 1 + depth, title)
+            number, *deeper = map(int, numbered[1].split("."))
+            before, after = (lines[n].strip()[:100] if 0 <= n < len(lines) else "" for n in (index - 1, index + 1))
+            beside = [near[1] for text in (before, after) if (near := _NUMBERED.match(text)) and not near[2].islower()]
+            # Neighbours of its own depth make it part of a list or a table of contents.
+            is_listed = any(other.count(".") == len(deeper) for other in beside)
+            stands_out = not after or (not before and len(title.encode()) <= 40) or bool(beside)
+            is_next = chapter is None or number == chapter + 1
+            if not numbered[2][0].islower() and not is_listed and (deeper or (stands_out and is_next)):
+                chapter = number
+                yield Heading(index + 1, len(_CHINESE_LEVELS) + 1 + len(deeper), title)
         elif title[0] in "第Cc一二三四五六七八九十（(" and "。" not in title:
             for level, pattern in enumerate(_CHINESE_LEVELS, 1):
                 if pattern.fullmatch(title):
+                    chapter = None
                     yield Heading(index + 1, level, title)
                     break

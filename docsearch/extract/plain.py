@@ -107,6 +107,13 @@ def chunks(file: BinaryIO, codec: str) -> Iterator[str]:
             yield chunk
 
 
+def is_undamaged(file: BinaryIO, codec: str) -> bool:
+    """Whether a small file's replacement characters are its own, as in a page about Unicode."""
+    file.seek(0)
+    data = file.read(CHUNK + 1)
+    return len(data) <= CHUNK and data.decode(codec, "replace") == data.decode(codec, "ignore")
+
+
 def decode(data: bytes) -> str:
     """A small file whole, such as one of settings."""
     file = io.BytesIO(data)

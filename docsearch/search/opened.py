@@ -85,6 +85,8 @@ class Opener:
                     self._remember(version, known)
             with known.lock, _text_of(file, known) as text:
                 known.map.extend(text, Deadline())
+                if known.map.has_replacements and not known.document and plain.is_undamaged(file, known.encoding):
+                    known.map.has_replacements = False
                 yield OpenText(path, version, status.st_size, text, known)
 
     def _learn(self, path: str, file: BinaryIO, codec: str | None, size: int) -> _Known:

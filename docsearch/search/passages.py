@@ -26,20 +26,23 @@ class _Spot:
     rows: list[int]
     """Lines of the block that hold query words, the most telling first."""
     table: dict[str, list[int]]
+    units: set[int]
 
 
 def passages(blocks: list[Evidence], finder: Finder, room: int, most: int) -> list[Passage]:
     spots = sorted(
         (spot for evidence in blocks[:most] for spot in _spots(evidence, finder)), key=lambda spot: -spot.score
     )
-    spots = spots or [_Spot(0, blocks[0].block, [], {})]  # It was found by its name.
-    chosen = [spots[0]]
-    for spot in spots[1:]:
-        is_apart = all(
-            _section(spot) != _section(other) or abs(_line(spot) - _line(other)) > _MOST_LINES for other in chosen
-        )
-        if len(chosen) < most and spot.score >= _SECOND_BEST * spots[0].score and is_apart:
-            chosen.append(spot)
+    spots = spots or [_Spot(0, blocks[0].block, [], {}, set())]  # It was found by its name.
+    first = spots[0]
+
+    def merit(spot: _Spot) -> float:
+        """Words that the first passage lacks count most."""
+        return spot.score + 2 * sum(finder.units[number].rarity for number in spot.units - first.units)
+
+    apart = [spot for spot in spots if _section(spot) != _section(first) or abs(_line(spot) - _line(first)) > _SPAN]
+    second = max(apart, key=merit, default=None) if most > 1 else None
+    chosen = [first, second] if second and merit(second) >= _SECOND_BEST * first.score else [first]
     shown: set[int] = set()
     shares = [room] if len(chosen) == 1 else [room * 3 // 5, room * 2 // 5]
     built = [_passage(spot, finder, share, shown) for spot, share in zip(chosen, shares, strict=True)]
@@ -66,7 +69,7 @@ def _spots(evidence: Evidence, finder: Finder) -> list[_Spot]:
     own = {row: worth(numbers) + worth(side_by_side.get(row, set())) / 2 for row, numbers in held.items()}
     originals = block.text.split("\n") if evidence.literals else []
     for row in own if originals else ():
-        own[row] += len(finder.literals_in(originals[row])) * sum(rarities)
+        own[row] += len(finder.literals_in(originals[row])) * max(rarities)
     sections = {row: _innermost(block, block.first_line + row) if block.sections else None for row in held}
     headed = {
         section: _units_in(section.title, finder, table) if section else set() for section in {*sections.values()}
@@ -80,9 +83,10 @@ def _spots(evidence: Evidence, finder: Finder) -> list[_Spot]:
             # Words that its headings hold count for a passage, and the heading itself is where a topic starts.
             is_heading = block.first_line + first - section.start_line <= 1
             score += worth(above - together) * 0.8 + is_heading * worth(above) / 2
-        spots.append((-score, first, rows))
+        spots.append((-score, first, rows, together))
     return [
-        _Spot(-score, block, sorted(rows, key=lambda row: -own[row]), table) for score, _, rows in sorted(spots)[:8]
+        _Spot(-score, block, sorted(rows, key=lambda row: -own[row]), table, units)
+        for score, _, rows, units in sorted(spots)[:8]
     ]
 
 

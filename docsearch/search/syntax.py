@@ -11,6 +11,10 @@ Role = Literal["wanted", "required", "excluded"]
 
 _CLAUSE = re.compile(r"""(?P<sign>[+-](?=[^\W_]|["“]))?(?:["“](?P<phrase>[^"“”]*)["”]|(?P<word>[^\s“]+|“))""")
 _SENTENCE_MARKS = "?!,.;。？！，；、：'\"“”‘’`"
+# Question words, and 的 between two words. Like English stop words, they are rare in answers and say nothing of them.
+_CHINESE_FILLER = re.compile(
+    "如何|怎[么麼][样樣办辦]?|怎[样樣]|[为為]?什[么麼]|哪[个個些里裡]|是否|[请請][问問]|[吗嗎呢]$|(?<=[一-鿿]{2})(?<![目标標])的(?=[一-鿿]{2})"
+)
 _CLAUSE_BREAKS = str.maketrans(dict.fromkeys("。？！，；、", " "))
 
 
@@ -40,6 +44,9 @@ def parse(query: str) -> list[Clause]:
         typed = match["phrase"] if is_phrase else match["word"]
         if sign and not is_phrase and re.fullmatch(r"[\d.,]+", typed):  # -1 is a number.
             sign, typed = None, match[0]
+        if not sign and not is_phrase and len(parts := _CHINESE_FILLER.split(typed)) > 1 and any(map(tokens, parts)):
+            clauses += [Clause(part, tuple(tokens(part))) for part in parts if part]
+            continue
         found = tuple(tokens(typed))
         is_prefix = not is_phrase and typed.endswith("*") and fold(typed.rstrip("*"))[-1:].strip() != ""
         role: Role = "excluded" if sign == "-" else "required" if sign or is_phrase else "wanted"

@@ -26,6 +26,7 @@ _MOST_UNITS = 80  # The rarest. Others would add time and next to nothing to a s
 _MOST_TOKENS = 200
 _MOST_VARIANTS = 5
 _MOST_CORRECTIONS = 3
+_CJK_WEIGHT = 0.5  # Each character counts both alone and in pairs, and would drown a Latin word beside it.
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,8 @@ class _Resolver:
         by_character = not pairs or (len(pairs) > 1 and not any(pair.blocks for pair in pairs))
         characters = self._plain_units("words", list(filter(is_cjk, tokens)), selects=by_character)
         units = characters if by_character else pairs
+        if not by_character and len(pairs) == len(tokens) - 1 and len(tokens) % 2 == 0:
+            units = pairs[::2]  # Most likely these are its words, and the pairs between them are accidents.
         for number, token in enumerate(tokens):
             if is_cjk(token) or (token in STOP_WORDS and not STOP_WORDS.issuperset(tokens)):
                 continue
@@ -164,7 +167,12 @@ class _Resolver:
     def _plain_units(self, field: q.Field, terms: list[str], *, selects: bool = True) -> list[Unit]:
         return [
             self._unit(
-                term, (term,), blocks, field=field, selects=selects or (term in self.units and self.units[term].selects)
+                term,
+                (term,),
+                blocks,
+                _CJK_WEIGHT,
+                field=field,
+                selects=selects or (term in self.units and self.units[term].selects),
             )
             for term, blocks in zip(terms, self._frequencies(field, terms), strict=True)
         ]

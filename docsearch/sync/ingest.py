@@ -105,12 +105,13 @@ class Ingest:
             record.skipped = f"larger than {byte_size(self._max_size)}; raise --max-file-size to search it"
         if encoding is None or too_large:
             return self._replace(change, record)
-        record.uncertain = encoding.is_guess
 
         def text() -> Iterator[str]:
+            has_replacements = False
             for chunk in plain.chunks(file, encoding.codec):
-                record.uncertain = record.uncertain or "\ufffd" in chunk
+                has_replacements = has_replacements or "\ufffd" in chunk
                 yield chunk
+            record.uncertain = encoding.is_guess or (has_replacements and not plain.is_undamaged(file, encoding.codec))
 
         if outline.has_outline(change.path) and change.size <= outline.MAX_OUTLINED_BYTES:
             whole = "".join(text())

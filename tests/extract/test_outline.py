@@ -22,6 +22,10 @@ CASES = {
         "第三章 总则\n一、目的\n第三章规定了这些内容。\n第四章 附则\n",
         [("第三章 总则", 1, 3), ("第三章 总则 > 一、目的", 2, 3), ("第四章 附则", 4, 4)],
     ),
+    "book.txt": (
+        "1.1. Contents\n1.2. More\n\n第 1 章 教程\n\n1.1.\xa0Basics\n\n7. An item of a list\n\n",
+        [("第 1 章 教程", 4, 9), ("第 1 章 教程 > 1.1. Basics", 6, 9)],
+    ),
     "ls.1": ('.TH LS\n.SH "NAME"\nls\n', [("NAME", 2, 3)]),
     "a.html": (
         "<script>\n'<h1>no</h1>'</script>\n<h1>A <b>b</b></h1>\n<h2>\nC</h2>",

@@ -63,7 +63,8 @@ def test_only_three_things_end_a_line(indexed):
 
 
 def test_an_uncertain_encoding_is_admitted_and_can_be_named(indexed):
-    workspace = indexed({"a.txt": "да".encode("koi8-r"), "b.txt": codecs.BOM_UTF8 + b"x"})
+    workspace = indexed({"a.txt": "да".encode("koi8-r"), "b.txt": codecs.BOM_UTF8 + b"x", "c.txt": "\ufffd is a sign"})
+    assert workspace.read_file_content("c.txt").notes == []
     assert "1 file with an uncertain encoding" in " ".join(workspace.search_by_keyword("absent").notes)
     assert "uncertain" in workspace.read_file_content("a.txt").notes[0]
     assert workspace.read_file_content("a.txt", encoding="koi8-r").lines[0].text == "да"

@@ -128,7 +128,10 @@ def test_regexes(corpus):
         "(?s){0}..",
     ]
     for _ in range(rounds):
-        parts = [re.sub(r"[!-/:-@\[-^`{-~]", r"\\\g<0>", random_keyword(rng, lines)[:4].replace("\u0338", "a")) for _ in range(3)]
+        parts = [
+            re.sub(r"[!-/:-@\[-^`{-~]", r"\\\g<0>", random_keyword(rng, lines)[:4].replace("\u0338", "a"))
+            for _ in range(3)
+        ]
         pattern = unicodedata.normalize("NFC", rng.choice(shapes).format(*parts))
         compiled = re2.compile("(?i)" + pattern)
         expected = scan(files, lambda line: compiled.search(unicodedata.normalize("NFC", line)))  # noqa: B023

@@ -104,6 +104,7 @@ def test_spelling(backend, indexed):
         ("cache size", {"z": "cache size one two three"}, {"b": "cache one two three size"}),
         ("owl heron", {"z": f"owl\n{FILLER}heron"}, {"b": "owl owl owl owl"}),
         ("owl", {"z": "owl facts"}, {"b": f"owl\n{FILLER}" * 5}),
+        ("如何设置时区", {"z": "可以设置时区"}, {"b": "如何设置时间？如何设置日期？"}),
         ("How do I rotate the logs?", {"z": "Log rotation is weekly"}, {"b": "How do I do the thing?"}),
     ],
 )

@@ -33,6 +33,8 @@ def create_tantivy(folder: Path) -> None:
 
 def open_tantivy(folder: Path) -> tantivy.Index:
     index = tantivy.Index.open(str(folder))
+    if index.schema != SCHEMA:
+        raise DamagedIndexError("its description is garbled")
     index.config_reader("manual")
     index.register_tokenizer("pairs", tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.ngram(2, 2)).build())
     return index
