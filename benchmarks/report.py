@@ -37,7 +37,7 @@ def table(result):
     lines = [f"## {result['corpus']}: {result['files']} files, {result['text_mb']:.0f} MB", "", result["machine"], ""]
     lines += ["| Work, median | docsearch | Peer | Its time | Its time / ours |", "|---|--:|---|--:|--:|"]
     for work, ours, peer, theirs in comparisons:
-        if ours:
+        if ours and (theirs or not any(line.startswith(f"| {work}") for line in lines)):
             against = f"{peer} | {_number(median(theirs))} | {median(theirs) / median(ours):.2f}" if theirs else " | | "
             lines.append(f"| {work} | {_number(median(ours))} | {against} |")
     lines += [

@@ -108,16 +108,19 @@ class Session:
 
     def answer(self, ask: Callable[[Snapshot], R]) -> R:
         """Brings the index up to date as far as time allows, asks it, and adds what the reader should know."""
-        for _ in range(3):
+        for _ in range(4):
             keeper = self.start()
             try:
-                behind = keeper and keeper.catch_up(None if self.upkeep == "finish" else limits.WAIT_SECONDS)
-                if keeper is None and self.index.generation() is None:
+                generation = self.index.generation()
+                if keeper is None and generation is None:
                     raise UnavailableError("There is no index for this folder yet. Run `docsearch reindex` on it.")
+                behind = keeper and keeper.catch_up(None if self.upkeep == "finish" else limits.WAIT_SECONDS)
                 snapshot = self.index.snapshot()
+                if keeper and not behind and self.index.generation() != generation:
+                    continue  # A rebuild took the index's place meanwhile, and may lack the latest changes.
                 behind = behind or builds.unfinished_work(snapshot)
                 result = ask(snapshot)
-                behind = behind or snapshot.failure or builds.half_written(snapshot)
+                behind = behind or builds.half_written(snapshot) or snapshot.failure
             except DamagedIndexError as damage:
                 if keeper is None:
                     raise UnavailableError(f"The index is damaged ({damage}). Run `docsearch reindex`.") from None
@@ -126,7 +129,7 @@ class Session:
                 result.incomplete = result.incomplete or behind
                 result.notes += self._freshness_notes(keeper, snapshot)
                 return result
-        raise UnavailableError("The index keeps getting damaged. Check the disk, or choose another --state-dir.")
+        raise UnavailableError("The index keeps being damaged or replaced. Check the disk, or use another --state-dir.")
 
     def _weakness(self, keeper: Keeper | None) -> str | None:
         if self.upkeep == "finish":

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from docsearch.calls import Call, Progress, current_call
 from docsearch.errors import BadInputError, CancelledError, DamagedIndexError, DocsearchError, UnavailableError
+from docsearch.index import query as q
 from docsearch.index.protocol import Writer
 from docsearch.sync.backlog import Backlog, Batch
 from docsearch.sync.documents import DocumentQueue
@@ -43,7 +44,7 @@ class Keeper:
         self._writer_generation: str | None = None
         self._is_hurried = True
         self._is_finishing = False
-        self._progress: Progress | None = None
+        self._progress = Progress(0, None, "looking for changes")
         self._compared_unlocked: tuple[str, int] | None = None
         self._problem: DocsearchError | None = None
         self._failures = 0
@@ -81,7 +82,7 @@ class Keeper:
                 self._wait_for_news(ticket)
             call.check()
             self._call.check()
-            if backlog.served < ticket and self._progress:
+            if backlog.served < ticket:
                 call.on_progress(self._progress)
             elif documents:
                 call.on_progress(Progress(most_documents - documents, most_documents, "extracting documents"))
@@ -117,7 +118,7 @@ class Keeper:
                 self._step(is_hurried)
             except CancelledError:
                 break
-            except Exception as error:
+            except BaseException as error:  # A panic in Rust is no Exception, and must not end this thread.
                 self._recover(error)
         self._documents.close()
         with suppress(DocsearchError):
@@ -178,8 +179,8 @@ class Keeper:
 
     def _compare_unlocked(self, batch: Batch) -> None:
         """The lock's holder may be writing these very changes. They stay marked, to be confirmed under the lock."""
-        self._progress = Progress(0, None, "another process is writing; files indexed here")
         snapshot = self._index.snapshot()
+        self._progress = Progress(snapshot.count(q.tag("listed")), None, "files that another process has indexed")
         if self._compared_unlocked != (snapshot.version, batch.ticket):
             self._compared_unlocked = snapshot.version, batch.ticket
             if not any(self.updater.comparison(snapshot, self._call).differences(batch.paths, batch.forced)):
@@ -201,7 +202,7 @@ class Keeper:
         if writer:
             writer.close(tidy=tidy)
 
-    def _recover(self, error: Exception) -> None:
+    def _recover(self, error: BaseException) -> None:
         self._release(tidy=False)
         if isinstance(error, DamagedIndexError):
             try:

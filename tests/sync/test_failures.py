@@ -39,6 +39,21 @@ def test_two_servers_a_rebuild_and_a_kill(folder):
         soon(lambda: count_of(second, "word"), 9)
 
 
+def test_a_rebuild_that_lands_during_a_call_is_not_trusted(indexed, folder, monkeypatch):
+    workspace = indexed({"a.txt": "word"})
+    session = workspace._session
+    keeper, staged = session.start(), session.index.stage()
+    catch_up = keeper.catch_up
+
+    def catch_up_then_publish(*given):
+        monkeypatch.setattr(keeper, "catch_up", catch_up)
+        catch_up(*given)
+        staged.publish()  # It has none of the files.
+
+    monkeypatch.setattr(keeper, "catch_up", catch_up_then_publish)
+    assert holding(workspace, "word") == ["a.txt"]
+
+
 def test_kills_lose_nothing_and_the_build_resumes(folder):
     slow_to_index(folder)
 
