@@ -1,5 +1,6 @@
 """The `docsearch` command."""
 
+import gc
 import os
 import sys
 
@@ -24,6 +25,7 @@ def docsearch() -> None:
 
 def main() -> None:
     terminal.prepare()
+    gc.set_threshold(20_000)  # Walking and matching make many short-lived objects, and hardly any cycles.
     try:
         # On Windows click would expand a glob itself, even a quoted one.
         docsearch(prog_name="docsearch", windows_expand_args=False)
