@@ -1,6 +1,7 @@
 """Answers from the cluster. There is one for each call, which remembers whether a shard failed it."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -17,6 +18,7 @@ MARK_TAG = "mark"
 _WINDOW = 10_000  # The most that one search returns.
 _MOST_BLOCKS = 512
 _MOST_FILTERS = 500
+_REWRITTEN_TERM = re.compile(r"words:([^\s()*]++)(?!\*)")  # A prefix that no word has stays as `words:prefix*`.
 
 
 class ClusterSnapshot:
@@ -114,11 +116,8 @@ class ClusterSnapshot:
         # OpenSearch lists a text field's terms only by showing how it would rewrite a query.
         query = {"query": {"prefix": {"words": {"value": prefix, "rewrite": "top_terms_boost_1000"}}}}
         answer = self._client.ask("POST", f"/{self._index}/_validate/query", query, rewrite="true", all_shards="true")
-        clauses = (
-            clause for shard in answer.get("explanations", ()) for clause in shard.get("explanation", "").split()
-        )
-        words = {clause.strip("()").removeprefix("words:") for clause in clauses if "words:" in clause}
-        return sorted(word for word in words if word.startswith(prefix) and word.isalnum())[:1000]
+        rewritten = " ".join(shard.get("explanation", "") for shard in answer.get("explanations", ()))
+        return sorted(set(_REWRITTEN_TERM.findall(rewritten)))[:1000]
 
     def frequencies(self, field: q.Field, terms: Sequence[str]) -> list[int]:
         counts: list[int] = []
