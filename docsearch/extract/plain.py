@@ -14,6 +14,7 @@ import stringzilla
 CHUNK = 1 << 20
 HEAD = 8192
 _SAMPLE = 4096
+_AMPLE_BYTES = 800  # Outside ASCII. chardet spends its time on these, and 400 Chinese characters settle it.
 _SURE_BYTES = 20  # With fewer bytes outside ASCII, chardet can only guess among the legacy encodings.
 _ASCII = bytes(range(128))
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -58,13 +59,15 @@ def _detected(sample: bytes) -> str | None:
 
 def _sample(file: BinaryIO) -> bytes:
     """The lines that say something about the encoding. Given ASCII too, chardet overlooks them."""
-    sample, seen = b"", set()
+    sample, seen, evidence = b"", set(), 0
     for line, is_cut in islice(_telling_lines(file), _MOST_LINES):
         # A log repeats one message, which says no more the second time.
         if (telling := line.translate(None, _ASCII) or line) not in seen:
             seen.add(telling)
             sample += b"\n" + line
-            if is_cut or len(sample) >= _SAMPLE:  # chardet forgives half a character only at the very end.
+            evidence += len(telling)
+            # chardet forgives half a character only at the very end.
+            if is_cut or len(sample) >= _SAMPLE or evidence >= _AMPLE_BYTES:
                 break
     return sample
 

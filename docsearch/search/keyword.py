@@ -152,12 +152,12 @@ class _Page:
         if self._room is not None:
             fixed = 0 if file else len(entry.path) + 1
             free = self._room - self._used - fixed - cursor_cost(entry.path)
-            if self._cost(lines) > free and self.files:
-                return False
-            while self._cost(lines) > free and len(lines) > 1:
+            while (cost := self._cost(lines)) > free and (self.files or len(lines) > 1):
+                if self.files:
+                    return False
                 lines.pop(0 if number - lines[0].number > lines[-1].number - number else -1)
                 self.notes = ["The context was shortened to fit. read_file_content shows more."]
-            self._used += fixed + self._cost(lines)
+            self._used += fixed + cost
         if file:
             file.lines += lines
         else:
@@ -181,9 +181,12 @@ class _Page:
         return lines if self._room is None else [shorten(line, limits.SHOWN_LINE_CHARS) for line in lines]
 
     def _cost(self, lines: list[Line]) -> int:
-        titles = {line.section for line in lines if line.section}
-        text = sum(len(line.text) + len(str(line.number)) + _LINE_OVERHEAD for line in lines)
-        return text + sum(len(title) + _LINE_OVERHEAD for title in titles)
+        cost, section = 0, None
+        for line in lines:
+            cost += len(line.text) + len(str(line.number)) + _LINE_OVERHEAD
+            if line.section and line.section != section:
+                cost += len(section := line.section) + _LINE_OVERHEAD
+        return cost
 
 
 def _explain_nothing(snapshot: Snapshot, keyword: Keyword, scope: scopes.Scope, deadline: Deadline) -> list[str]:

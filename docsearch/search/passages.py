@@ -1,8 +1,9 @@
 """Chooses the lines of a block that best answer a query, and fits them into the room they are given."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain, islice
 
 from docsearch import limits
 from docsearch.index.entries import Block
@@ -26,21 +27,34 @@ class _Spot:
     rows: list[int]
     """Lines of the block that hold query words, the most telling first."""
     table: dict[str, list[int]]
-    units: set[int]
+    units: int
+
+
+class _Worth(dict[int, float]):
+    """The summed rarity of a set of units. Here such a set is a number with one bit for each."""
+
+    def __init__(self, finder: Finder) -> None:
+        self.rarities = [unit.rarity for unit in finder.units]
+        self[0] = 0.0
+
+    def __missing__(self, units: int) -> float:
+        highest = units.bit_length() - 1
+        self[units] = total = self[units ^ 1 << highest] + self.rarities[highest]
+        return total
 
 
 def passages(blocks: list[Evidence], finder: Finder, room: int, most: int) -> list[Passage]:
-    spots = sorted(
-        (spot for evidence in blocks[:most] for spot in _spots(evidence, finder)), key=lambda spot: -spot.score
-    )
-    spots = spots or [_Spot(0, blocks[0].block, [], {}, set())]  # It was found by its name.
+    worth = _Worth(finder)
+    spots = [spot for evidence in blocks[:most] for spot in _spots(evidence, finder, worth)]
+    spots.sort(key=lambda spot: -spot.score)
+    spots = spots or [_Spot(0, blocks[0].block, [], {}, 0)]  # It was found by its name.
     first = spots[0]
 
     def merit(spot: _Spot) -> float:
         """Words that the first passage lacks count most."""
-        return spot.score + 2 * sum(finder.units[number].rarity for number in spot.units - first.units)
+        return spot.score + 2 * worth[spot.units & ~first.units]
 
-    apart = [spot for spot in spots if _section(spot) != _section(first) or abs(_line(spot) - _line(first)) > _SPAN]
+    apart = (spot for spot in spots if abs(_line(spot) - _line(first)) > _SPAN or _section(spot) != _section(first))
     second = max(apart, key=merit, default=None) if most > 1 else None
     chosen = [first, second] if second and merit(second) >= _SECOND_BEST * first.score else [first]
     shown: set[int] = set()
@@ -49,40 +63,24 @@ def passages(blocks: list[Evidence], finder: Finder, room: int, most: int) -> li
     return [passage for passage in built if passage.lines]
 
 
-def _spots(evidence: Evidence, finder: Finder) -> list[_Spot]:
+def _spots(evidence: Evidence, finder: Finder, worth: _Worth) -> list[_Spot]:
     block, table = evidence.block, evidence.table
-    rarities = [unit.rarity for unit in finder.units]
-
-    def worth(numbers: set[int]) -> float:
-        return sum(map(rarities.__getitem__, numbers))
-
-    held: dict[int, set[int]] = {}
-    side_by_side: dict[int, set[int]] = {}
-    line_ends = list(accumulate(map(len, map(str.split, evidence.folded.split("\n")))))
-    before = (-2, -1)
-    for hit in evidence.hits:
-        row = bisect_right(line_ends, hit[0])
-        held.setdefault(row, set()).add(hit[1])
-        if hit[0] - before[0] <= 1 and hit[1] != before[1]:
-            side_by_side.setdefault(row, set()).add(hit[1])
-        before = hit
-    own = {row: worth(numbers) + worth(side_by_side.get(row, set())) / 2 for row, numbers in held.items()}
-    originals = block.text.split("\n") if evidence.literals else []
-    for row in own if originals else ():
-        own[row] += len(finder.literals_in(originals[row])) * max(rarities)
-    sections = {row: _innermost(block, block.first_line + row) if block.sections else None for row in held}
-    headed = {
-        section: _units_in(section.title, finder, table) if section else set() for section in {*sections.values()}
-    }
+    held, own = _lines_with_hits(evidence, finder, worth)
+    sections = _sections_of(block, held)
+    headed = {id(section): section for section in sections.values() if section}
+    in_headings = {key: _units_in(section.title, finder, table) for key, section in headed.items()}
     spots = []
-    for first, section in sections.items():
-        rows = [row for row in range(first, first + _SPAN) if row in held and sections[row] is section]
-        together, above = set[int]().union(*map(held.__getitem__, rows)), headed[section]
-        score = worth(together) + max(map(own.__getitem__, rows)) / 2
-        if section and above:
+    for first, together in held.items():
+        section, rows, best = sections.get(first), [first], own[first]
+        for row in range(first + 1, first + _SPAN):
+            if row in held and sections.get(row) is section:
+                rows.append(row)
+                together, best = together | held[row], own[row] if own[row] > best else best
+        score = worth[together] + best / 2
+        if section and (above := in_headings[id(section)]):
             # Words that its headings hold count for a passage, and the heading itself is where a topic starts.
             is_heading = block.first_line + first - section.start_line <= 1
-            score += worth(above - together) * 0.8 + is_heading * worth(above) / 2
+            score += worth[above & ~together] * 0.8 + is_heading * worth[above] / 2
         spots.append((-score, first, rows, together))
     return [
         _Spot(-score, block, sorted(rows, key=lambda row: -own[row]), table, units)
@@ -90,8 +88,37 @@ def _spots(evidence: Evidence, finder: Finder) -> list[_Spot]:
     ]
 
 
-def _units_in(text: str, finder: Finder, table: dict[str, list[int]]) -> set[int]:
-    return {number for _, number in finder.find(tokens.tokens(text), table)}
+def _lines_with_hits(evidence: Evidence, finder: Finder, worth: _Worth) -> tuple[dict[int, int], dict[int, float]]:
+    """The units of each such line, and its own score."""
+    held: dict[int, int] = {}
+    side_by_side: dict[int, int] = {}
+    line_ends = list(accumulate(map(len, map(str.split, evidence.folded.split("\n")))))
+    before, earlier = -2, -1
+    for position, number in evidence.hits:
+        row = bisect_right(line_ends, position)
+        held[row] = held.get(row, 0) | 1 << number
+        if position - before <= 1 and number != earlier:
+            side_by_side[row] = side_by_side.get(row, 0) | 1 << number
+        before, earlier = position, number
+    own = {row: worth[units] + worth[side_by_side.get(row, 0)] / 2 for row, units in held.items()}
+    if evidence.literals:
+        originals, rarest = evidence.block.text.split("\n"), max(worth.rarities, default=0)
+        for row in own:
+            own[row] += len(finder.literals_in(originals[row])) * rarest
+    return held, own
+
+
+def _sections_of(block: Block, rows: Iterable[int]) -> dict[int, Section]:
+    """The innermost section of each of these lines that has one."""
+    ordered, sections = sorted(rows), {}
+    for section in block.sections:
+        first, last = section.start_line - block.first_line, section.end_line - block.first_line
+        sections.update(dict.fromkeys(ordered[bisect_left(ordered, first) : bisect_right(ordered, last)], section))
+    return sections
+
+
+def _units_in(text: str, finder: Finder, table: dict[str, list[int]]) -> int:
+    return sum({1 << number for _, number in finder.find(tokens.tokens(text), table)})
 
 
 def _innermost(block: Block, line: int) -> Section | None:
@@ -113,9 +140,9 @@ def _passage(spot: _Spot, finder: Finder, room: int, shown: set[int]) -> Passage
     start = min(spot.rows, default=0)
     end = min(len(texts), start + 3 * _MOST_LINES, section.end_line + 1 - block.first_line if section else len(texts))
     # The answer tends to follow the words of the question.
-    following = [row for row in range(start, end) if row not in spot.rows and any(map(str.isalnum, texts[row]))]
+    following = (row for row in range(start, end) if row not in spot.rows and any(map(str.isalnum, texts[row])))
     lines: list[Line] = []
-    for row in [*spot.rows, *following][:_MOST_LINES]:
+    for row in islice(chain(spot.rows, following), _MOST_LINES):
         if block.first_line + row in shown:
             continue
         text = texts[row].strip()

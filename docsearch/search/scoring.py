@@ -17,6 +17,7 @@ K1, B = 1.2, 0.75  # BM25's usual constants.
 TITLE_WEIGHTS = (1.5, 1 / 3)
 """For the file's name, which its text does not repeat; and for its folders, its title or a heading."""
 PROXIMITY = 1 / 3
+_NEAR_WORDS = 20  # Closeness falls with the square of the distance, so words further apart add next to nothing.
 ELSEWHERE = 0.5
 """The share of its score that a word earns in another block than the file's best."""
 
@@ -28,15 +29,18 @@ class Finder:
         self.units = terms.units
         self.literals = list(dict.fromkeys(word.clause.literal for word in terms.words if word.clause.literal))
         self._by_token: dict[str, list[int]] = {}
-        self._by_pair: dict[str, int] = {}
+        self._by_pair: dict[str, dict[str, int]] = {}
         self._prefixes = {unit.terms[0]: number for number, unit in enumerate(self.units) if unit.is_prefix}
         for number, unit in enumerate(self.units):
             if unit.field == "pairs":
-                self._by_pair[unit.terms[0]] = number
-                self._by_token.setdefault(unit.terms[0][0], [])
+                first, second = unit.terms[0][0], unit.terms[0][1]
+                self._by_pair.setdefault(first, {})[second] = number
+                self._by_token.setdefault(first, [])
             elif not unit.is_prefix:
                 for term in unit.terms:
                     self._by_token.setdefault(term, []).append(number)
+        self._may_be_part = any(map(str.isascii, self._by_token))
+        self.selecting = [unit.selects for unit in self.units]
 
     def table_for(self, text: str, found: Iterable[str]) -> dict[str, list[int]]:
         """The units of each token, for this text's own identifiers and words with a prefix too."""
@@ -44,18 +48,19 @@ class Finder:
         distinct = set(found) if self._prefixes else ()
         for prefix, number in self._prefixes.items():
             table |= {token: [*table.get(token, ()), number] for token in distinct if token.startswith(prefix)}
-        for word, parts in tokens.identifiers(text).items():
+        for word, parts in tokens.identifiers(text).items() if text and self._may_be_part else ():
             if inner := [number for part in parts.split() for number in self._by_token.get(part, ())]:
                 table[word] = list(dict.fromkeys([*table.get(word, ()), *inner]))
         return table
 
     def find(self, found: Sequence[str], table: dict[str, list[int]]) -> list[tuple[int, int]]:
-        hits = []
+        hits, by_pair, last = [], self._by_pair, len(found) - 1
         for position in compress(count(), map(table.__contains__, found)):
-            for number in table[found[position]]:
+            token = found[position]
+            for number in table[token]:
                 hits.append((position, number))
-            if self._by_pair and (pair := "".join(found[position : position + 2])) in self._by_pair:
-                hits.append((position, self._by_pair[pair]))
+            if token in by_pair and position < last and found[position + 1] in by_pair[token]:
+                hits.append((position, by_pair[token][found[position + 1]]))
         return hits
 
     def literals_in(self, text: str) -> set[str]:
@@ -96,9 +101,10 @@ def examine(block: Block, finder: Finder) -> Evidence:
     table = finder.table_for(text, found)
     hits = finder.find(found, table)
     nearness: dict[int, float] = {}
-    for (before, first), (after, second) in pairwise(hit for hit in hits if finder.units[hit[1]].selects):
-        if first != second:
-            closeness = max(1, after - before) ** -2
+    telling = hits if all(finder.selecting) else [hit for hit in hits if finder.selecting[hit[1]]]
+    for (before, first), (after, second) in pairwise(telling):
+        if first != second and after - before <= _NEAR_WORDS:
+            closeness = (after - before or 1) ** -2
             nearness[first] = nearness.get(first, 0) + closeness
             nearness[second] = nearness.get(second, 0) + closeness
     in_title: dict[int, float] = {}

@@ -63,9 +63,10 @@ class Lookout:
                     self._watcher.restart()
                 self._backlog.mark("")
             # A rebuild by another process may have read a file before a change that we have already dealt with.
-            if self._updater.index.generation() is None:
+            if (generation := self._updater.index.generation()) is None:
                 self._updater.index.snapshot()  # Creates it.
-            if (generation := self._updater.index.generation()) != self._generation:
+                generation = self._updater.index.generation()
+            if generation != self._generation:
                 self._generation = generation
                 self._backlog.mark("")
         if self._watcher:

@@ -4,7 +4,7 @@ import re
 import string
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 
 import stringzilla
@@ -28,6 +28,7 @@ _HUMPS = (b"aA", b"axA", b" xA", b"AAaa", b"a0Aa", b"a00Aa")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _MAX_IDENTIFIER = 64
 _MAX_HUMPS = 2000  # Of one shape in one block. Only encoded data has more.
+_fold_one = lru_cache(maxsize=20_000)(fold)
 
 
 def words(folded: str) -> str:
@@ -50,7 +51,7 @@ def token_spans(line: str) -> list[tuple[str, int, int]]:
     """Each token with its start and end in the line."""
     if line.isascii():
         return [(token[0], *token.span()) for token in _TOKEN.finditer(fold(line))]
-    folded = [fold(char) for char in line]
+    folded = list(map(_fold_one, line))
     ends = list(accumulate(map(len, folded)))
     return [
         (token[0], bisect_right(ends, token.start()), bisect_right(ends, token.end() - 1) + 1)

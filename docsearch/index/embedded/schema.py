@@ -1,11 +1,15 @@
 """Tantivy's fields, and how its failures are told apart."""
 
+import json
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 import tantivy
 
 from docsearch.errors import DamagedIndexError
+from docsearch.index.state import read_json, write_atomically
+
+_STORE_BLOCK_BYTES = 4096
 
 
 def _schema() -> tantivy.Schema:
@@ -29,6 +33,10 @@ SCHEMA = _schema()
 
 def create_tantivy(folder: Path) -> None:
     tantivy.Index(SCHEMA, str(folder))
+    # The binding has no argument for this. At the default, loading one block would unpack its neighbours too.
+    meta = read_json(folder / "meta.json")
+    meta["index_settings"]["docstore_blocksize"] = _STORE_BLOCK_BYTES
+    write_atomically(folder / "meta.json", json.dumps(meta))
 
 
 def open_tantivy(folder: Path) -> tantivy.Index:

@@ -40,6 +40,7 @@ class EmbeddedIndex:
         self._home = home
         self.location = str(home.path)
         self._folder = home.path / f"v{FORMAT}-{unicodedata.unidata_version}-{version('opencc')}"
+        self._pointer = self._folder / "current"
         self._staged: tuple[str, BaseFileLock] | None = None
         self._guard = threading.Lock()
         self._opened: str | None = None
@@ -51,12 +52,16 @@ class EmbeddedIndex:
         if self._staged:
             return self._staged[0]
         try:
-            name = _retrying_denied(lambda: (self._folder / "current").read_bytes()).decode("latin-1")
+            name = _retrying_denied(self._read_pointer)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
             raise UnavailableError(f"Cannot read the index in {self.location}: {error.strerror}.") from None
         return name if _GENERATION.fullmatch(name) else "garbled"
+
+    def _read_pointer(self) -> str:
+        with open(self._pointer, "rb", buffering=0) as file:
+            return file.read(64).decode("latin-1")
 
     def _ensure(self) -> str:
         if generation := self.generation():
@@ -95,7 +100,7 @@ class EmbeddedIndex:
         return name
 
     def _switch_to(self, generation: str) -> None:
-        _retrying_denied(lambda: write_atomically(self._folder / "current", generation))
+        _retrying_denied(lambda: write_atomically(self._pointer, generation))
         self._remove_unused()
 
     def _remove_unused(self) -> None:

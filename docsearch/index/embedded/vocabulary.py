@@ -7,9 +7,11 @@ that are gone. While a large build has none, queries fall back on Tantivy's own 
 import json
 import mmap
 import os
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 
 import stringzilla
@@ -17,7 +19,7 @@ import tantivy
 
 from docsearch.index.embedded.schema import SCHEMA
 from docsearch.index.query import Part
-from docsearch.text.fold import is_cjk
+from docsearch.text.fold import CJK_RANGES, is_cjk
 
 SEAL_TAG = "vocabulary"
 FILE_PREFIX = "words-"
@@ -83,7 +85,7 @@ class VocabularyWriter:
 
     def add(self, words: str) -> None:
         if not words.isascii():
-            self._alphabet.update(words)
+            self._alphabet.update(_other_letters().findall(words))
         if self.seal.is_whole:
             self._collected += len(words)
             self._new.update(words.split())
@@ -94,7 +96,7 @@ class VocabularyWriter:
     def prepare(self, searcher: tantivy.Searcher) -> Seal:
         """The seal to commit with what was added since this searcher's commit."""
         seal = self.seal
-        seal.alphabet = "".join(sorted(char for char in self._alphabet if char > " " and not is_cjk(char)))
+        seal.alphabet = "".join(sorted(self._alphabet))
         new = [word for word in self._new if not is_cjk(word) and not searcher.doc_freq("words", word)]
         self._new, self._collected = set(), 0
         seal.tail = "\n".join([seal.tail, *new])
@@ -136,3 +138,8 @@ class VocabularyWriter:
             file.flush()
             os.fsync(file.fileno())
         return name, checksum
+
+
+@cache
+def _other_letters() -> re.Pattern[str]:
+    return re.compile(f"[^\\x00-\\x7f{CJK_RANGES}]")
