@@ -23,7 +23,7 @@ def archive(parts):
 
 
 def pdf(*pages, encrypted=False, comment=None):
-    """Each page is a list of lines. Chinese is set in a font with the old GBK encoding."""
+    """Each page is a list of lines, or an empty one for a picture. Chinese is set in a font with the old GBK encoding."""
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
         f"<</Type/Pages/Count {len(pages)}/Kids[{' '.join(f'{6 + 2 * n} 0 R' for n in range(len(pages)))}]>>",
@@ -36,7 +36,7 @@ def pdf(*pages, encrypted=False, comment=None):
     for lines in pages:
         latin = [line.replace("ﬁ", "\1") for line in lines]
         shown = (f"/F{3 if line.isascii() else 4} 9 Tf <{line.encode('gbk').hex()}> Tj T*" for line in latin)
-        stream = f"BT 11 TL 40 760 Td {' '.join(shown)} ET"
+        stream = f"BT 11 TL 40 760 Td {' '.join(shown)} ET" if lines else "BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
         fonts = "/Resources<</Font<</F3 3 0 R/F4 4 0 R>>>>"
         objects.append(
             f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]{fonts}{notes}/Contents {len(objects) + 2} 0 R>>"

@@ -19,13 +19,15 @@ class Heading(NamedTuple):
     level: int
     title: str
     last_line: int | None = None
-    """Where the section ends, if that is known to be before the next heading."""
+    """Where the section ends, if the format says so."""
 
 
 @dataclass(frozen=True)
 class Document:
     text: str
     sections: list[Section]
+    has_scans: bool = False
+    """Some pages show only a picture."""
 
 
 def count_lines(text: str) -> int:
@@ -43,7 +45,7 @@ def nest(headings: Iterable[Heading], total_lines: int) -> list[Section]:
             listed[above[-1]].level >= heading.level or ends[above[-1]] < heading.line or len(above) >= _MAX_NESTING
         ):
             closed = above.pop()
-            ends[closed] = min(ends[closed], heading.line - 1)
+            ends[closed] = listed[closed].last_line or heading.line - 1
         own = abridge(" ".join(heading.title.split()), _MAX_TITLE)
         titles.append((titles[above[-1]][0] + SEPARATOR + own if above else own, len(above) + 1))
         above.append(number)

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from docsearch.extract.document import Heading
 
 _MAX_HEADING = 300  # Longer lines are never tried, which also bounds the patterns' backtracking.
+_MOST_STACKED = 12
 _FENCE = re.compile(r"\s*(?:(?:[-*+]|\d+\.) +)?(`{3,}(?=[^`]*$)|~{3,})")
 _HASHES = re.compile(r" {0,3}(#{1,6})[ \t\u3000]+(.*)")
 _SETEXT = re.compile(r" {0,3}(=+|--+)\s*")
@@ -69,8 +71,9 @@ def restructured(lines: list[str]) -> Iterator[Heading]:
 
 
 def _last_indented(lines: list[str], first: int, indent: int) -> int:
-    last = first
-    for index in range(first + 1, len(lines)):
+    # Definitions that stand in a stack share the text below them.
+    last = first + len(list(takewhile(_DEFINITION.match, lines[first + 1 : first + _MOST_STACKED])))
+    for index in range(last + 1, len(lines)):
         if lines[index].strip():
             if lines[index][: indent + 1].strip():
                 break

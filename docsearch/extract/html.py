@@ -20,6 +20,8 @@ class _Parser(HTMLParser):
         self.pieces: list[tuple[int, str | None]] = []
         self.headings: list[tuple[int, Heading]] = []
         self._unseen: str | None = None
+        self._lists: list[list[int]] = []
+        """For each open `dl`, which of the headings are its latest terms."""
         self._open_heading: tuple[int, int, int] | None = None
         # The parser refuses marked sections that it does not know, such as Word's `<![if ...]>`, or a stray `<![`.
         self.feed(source.replace("<![CDATA[", "").replace("<![", "<!"))
@@ -32,15 +34,28 @@ class _Parser(HTMLParser):
             self.pieces.append((self.getpos()[0], " " if tag in ("td", "th") else None))
             if tag in _HEADINGS:
                 self._open_heading = len(self.pieces), self.getpos()[0], _HEADINGS[tag]
+            elif tag == "dl":
+                self._lists.append([])
+            elif tag == "dt" and self._lists and dict(attrs).get("id"):  # So reference manuals mark what they define.
+                self._open_heading = len(self.pieces), self.getpos()[0], len(_HEADINGS) + len(self._lists)
 
     def handle_endtag(self, tag: str) -> None:
         if tag == self._unseen:
             self._unseen = None
-        elif tag in _HEADINGS and self._open_heading:
+        elif (tag in _HEADINGS or (tag == "dt" and self._lists)) and self._open_heading:
             first, line, level = self._open_heading
             title = "".join(text or " " for _, text in self.pieces[first:]).strip().rstrip("¶#")
+            if tag == "dt":
+                self._lists[-1].append(len(self.headings))
+                title = title.partition("(")[0]
             self.headings.append((first, Heading(line, level, title)))
             self._open_heading = None
+        elif tag in ("dd", "dl") and self._lists:
+            for number in self._lists.pop():
+                first, term = self.headings[number]
+                self.headings[number] = first, term._replace(last_line=self.getpos()[0])
+            if tag == "dd":
+                self._lists.append([])
         if tag not in _INLINE and tag not in ("td", "th"):
             self.pieces.append((self.getpos()[0], None))
 
@@ -67,7 +82,7 @@ def add_paragraphs(source: str, document: DocumentBuilder) -> None:
     headings = dict(parser.headings)
     paragraph: list[str] = []
     for number, (_, text) in enumerate([*parser.pieces, (0, None)]):
-        if number in headings and headings[number].title:
+        if number in headings and headings[number].title and headings[number].level <= len(_HEADINGS):
             document.start_section(headings[number].title, headings[number].level)
         if text is None:
             document.add(" ".join("".join(paragraph).split()))

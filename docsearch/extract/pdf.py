@@ -4,6 +4,7 @@ import ctypes
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -22,20 +23,21 @@ def extract(data: bytes) -> Document:
         if error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
             raise UnreadableError("encrypted; save a copy without the password") from None
         raise UnreadableError("damaged or truncated") from None
-    document = DocumentBuilder()
+    document, has_scans = DocumentBuilder(), False
     with pdf:
         for number, page in enumerate(pdf, 1):
             document.start_section(f"page {number}")
             # PDFium joins the lines of a hyphenated word, and marks the place.
             text = page.get_textpage().get_text_range().replace("\ufffe", "-\n").replace("\x02", "-\n")
             document.add(_LOOKALIKES.sub(lambda char: unicodedata.normalize("NFKC", char[0]), text))
+            has_scans = has_scans or (not text.strip() and any(page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE])))
             for annotation in dict.fromkeys(_annotations(page)):
                 document.add(annotation)
             page.close()
     built = document.build()
     if not built.text.strip():
         raise UnreadableError("no text, probably a scan; run OCR on it")
-    return built
+    return replace(built, has_scans=has_scans)
 
 
 def _annotations(page: pypdfium2.PdfPage) -> Iterator[str]:

@@ -39,7 +39,8 @@ def _answer(suffix: str, data: bytes) -> dict[str, object]:
         return {"error": OUT_OF_MEMORY if "out of memory" in str(error) else "damaged or truncated"}
     if len(document.text) > _MAX_TEXT:
         return {"error": f"it holds more than the limit of {_MAX_TEXT >> 20} million characters"}
-    return {"text": document.text, "sections": [astuple(section) for section in document.sections]}
+    sections = [astuple(section) for section in document.sections]
+    return {"text": document.text, "sections": sections, "has_scans": document.has_scans}
 
 
 def main() -> None:

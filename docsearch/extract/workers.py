@@ -118,7 +118,7 @@ class Extractor:
                 self._idle.append(worker)
         if "error" in reply:
             raise UnreadableError(reply["error"])
-        return Document(reply["text"], [Section(*section) for section in reply["sections"]])
+        return Document(reply["text"], [Section(*section) for section in reply["sections"]], reply["has_scans"])
 
     def _take(self) -> _Worker:
         with self._lock:

@@ -18,6 +18,7 @@ LISTED_KINDS = ("text", "document", "binary", "link", "unread")
 NO_STAMP = 0
 """Equals no file's stamp, so the file is read again."""
 _LAST = 0xFFFFFFFF
+_FLAGS = ("skipped", "pending", "unfinished", "uncertain", "settled", "has_scans")
 
 View = Literal["text", "document", "source", "visible"]
 """HTML is stored twice: its `source` for keywords, and what is `visible` for ranking."""
@@ -38,6 +39,7 @@ class Record:
     uncertain: bool = False
     settled: tuple[int, int] | None = None
     """How many of its blocks appending to the file cannot change, and their checksum."""
+    has_scans: bool = False
 
 
 @dataclass(slots=True)
@@ -109,7 +111,7 @@ def fields_of(entry: Entry) -> dict[str, Any]:
         if record.kind in LISTED_KINDS:
             tags.append("listed")
             fields["extension"] = names.extension(entry.path) or "(none)"
-        tags += (flag for flag in ("skipped", "pending", "unfinished", "uncertain", "settled") if getattr(record, flag))
+        tags += (flag for flag in _FLAGS if getattr(record, flag))
     return fields
 
 
@@ -141,7 +143,7 @@ def pack(entry: Entry) -> str:
     ]
     about_record = record and [
         *(record.kind, record.stamp, record.size, record.skipped),
-        *(record.pending, record.unfinished, record.uncertain, record.settled),
+        *(record.pending, record.unfinished, record.uncertain, record.settled, record.has_scans),
     ]
     return f"{_encode([entry.path, entry.modified, about_block, about_record])}\n{block.text if block else ''}"
 

@@ -15,6 +15,11 @@ from docsearch.text.shorten import abridge, counted
 
 LISTED = q.tag("listed")
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_UNSEARCHED = {
+    "skipped": "{files} skipped and not searched{example} ({reason}). get_index_status lists what is skipped.",
+    "uncertain": "{files} with an uncertain encoding{example}. --encoding GLOB=CODEC names one.",
+    "has_scans": "{files} with scanned pages, which need OCR to be searched{example}.",
+}
 _BY_SUFFIX = re.compile(r"\[\^/\]\*\\\.(\w+)")
 
 
@@ -98,19 +103,13 @@ def explain_filters(snapshot: Snapshot, scope: Scope, has_match: Callable[[q.Que
 
 def explain_unsearched(snapshot: Snapshot, scope: Scope) -> list[str]:
     notes = []
-    if skipped := snapshot.count(q.all_of(q.tag("skipped"), scope.query)):
-        first = next(snapshot.scan(q.all_of(q.tag("skipped"), scope.query), None, 1))
-        example = f"{abridge(first.path, 120)} ({first.record and first.record.skipped})"
-        rest = ". get_index_status lists them" if skipped > 1 else ""
-        notes.append(
-            f"{counted(skipped, 'file')} skipped and not searched{', such as' if rest else ':'} {example}{rest}."
-        )
-    if uncertain := snapshot.count(q.all_of(q.tag("uncertain"), scope.query)):
-        first = next(snapshot.scan(q.all_of(q.tag("uncertain"), scope.query), None, 1))
-        notes.append(
-            f"{counted(uncertain, 'file')} with an uncertain encoding, such as {abridge(first.path, 120)}. "
-            "--encoding GLOB=CODEC names one."
-        )
+    for flag, wording in _UNSEARCHED.items():
+        flagged = q.all_of(q.tag(flag), scope.query)
+        if count := snapshot.count(flagged):
+            first = next(snapshot.scan(flagged, None, 1))
+            example = f"{', such as' if count > 1 else ':'} {abridge(first.path, 120)}"
+            reason = first.record and first.record.skipped
+            notes.append(wording.format(files=counted(count, "file"), example=example, reason=reason))
     return notes + explain_hidden(snapshot, scope)
 
 

@@ -120,7 +120,7 @@ class DocumentQueue:
             return failed(record, error), None
         with self._room:
             self._waiting_chars += len(document.text)
-        return record, document
+        return replace(record, has_scans=document.has_scans), document
 
     def close(self) -> None:
         self._call.cancelled.set()

@@ -202,3 +202,14 @@ def test_an_index_from_before_a_format_was_read_picks_it_up(indexed, monkeypatch
         assert holding(workspace, "tapir") == []
         workspace.close()
     assert holding(indexed(), "tapir") == ["a.docx"]
+
+
+def test_scanned_pages_among_others_are_owned_up_to(indexed):
+    workspace = indexed({"mixed.pdf": samples.pdf(["tapir"], []), "blank.pdf": samples.pdf(["okapi"], [" "])})
+    assert holding(workspace, "tapir") == ["mixed.pdf"]
+    assert (
+        "1 file with scanned pages, which need OCR to be searched: mixed.pdf."
+        in workspace.search_documents("zebra").notes
+    )
+    assert "scan" in workspace.read_file_content("mixed.pdf", section="page 2").notes[0]
+    assert not workspace.read_file_content("mixed.pdf", section="page 1").notes

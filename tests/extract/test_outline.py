@@ -26,6 +26,11 @@ CASES = {
         "1.1. Contents\n1.2. More\n\n第 1 章 教程\n\n1.1.\xa0Basics\n\n7. An item of a list\n\n",
         [("第 1 章 教程", 4, 9), ("第 1 章 教程 > 1.1. Basics", 6, 9)],
     ),
+    "stack.rst": (".. data:: A\n.. data:: B\n\n   Both.\n\n.. data:: C\n", [("A", 1, 4), ("B", 2, 4), ("C", 6, 6)]),
+    "api.html": (
+        "<h1>os</h1><dl>\n<dt id=a>Entry(x)</dt>\n<dd><dl><dt id=b>stat()</dt>\n<dd></dd></dl>\n</dd>\n<dt>Term</dt></dl>",
+        [("os", 1, 6), ("os > Entry", 2, 5), ("os > Entry > stat", 3, 4)],
+    ),
     "ls.1": ('.TH LS\n.SH "NAME"\nls\n', [("NAME", 2, 3)]),
     "a.html": (
         "<script>\n'<h1>no</h1>'</script>\n<h1>A <b>b</b></h1>\n<h2>\nC</h2>",
@@ -41,23 +46,8 @@ def test_outlines(name):
 
 
 PIECES = [
-    "\n",
-    "\n",
-    "# ",
-    "===",
-    "---",
-    "```",
-    "a",
-    " ",
-    "2.1 T",
-    "第一章",
-    ".. class:: C",
-    ".SH x",
-    "<h1>",
-    "</h1>",
-    "<![",
-    "&#10;",
-    "<",
+    *("\n", "\n", "# ", "===", "---", "```", "a", " ", "2.1 T", "第一章", ".. class:: C", ".SH x"),
+    *("<h1>", "</h1>", "<![", "&#10;", "<", "<dl>", "<dt id=a>", "</dt>", "</dd>", "</dl>"),
 ]
 
 
