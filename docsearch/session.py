@@ -21,7 +21,6 @@ from docsearch.index.state import Home
 from docsearch.model import ReindexResult, Result, Status, StoredIndex
 from docsearch.search import listing
 from docsearch.search.opened import Opener
-from docsearch.search.scope import LISTED
 from docsearch.settings import Settings
 from docsearch.sync import builds
 from docsearch.sync.compare import Partition
@@ -38,6 +37,7 @@ Upkeep = Literal["watch", "start", "finish", "none"]
 """Keep the index current; update it once, in the background; update it before answering; or only read it."""
 
 _DAMAGE_NOTE_SECONDS = 120
+_ATTEMPTS = 6
 
 
 class Session:
@@ -108,7 +108,7 @@ class Session:
 
     def answer(self, ask: Callable[[Snapshot], R]) -> R:
         """Brings the index up to date as far as time allows, asks it, and adds what the reader should know."""
-        for _ in range(4):
+        for attempt in range(_ATTEMPTS):
             keeper = self.start()
             try:
                 generation = self.index.generation()
@@ -118,6 +118,10 @@ class Session:
                 snapshot = self.index.snapshot()
                 if keeper and not behind and self.index.generation() != generation:
                     continue  # A rebuild took the index's place meanwhile, and may lack the latest changes.
+                if keeper and not behind and keeper.doubts(snapshot):
+                    if attempt < _ATTEMPTS // 2:
+                        continue
+                    behind = "another process is updating the index"
                 behind = behind or builds.unfinished_work(snapshot)
                 result = ask(snapshot)
                 behind = behind or builds.half_written(snapshot) or snapshot.failure
@@ -153,7 +157,7 @@ class Session:
         roots = self.sandbox.roots
 
         def describe(snapshot: Snapshot | None) -> Status:
-            kinds = snapshot.groups(LISTED, "kind", "size").values() if snapshot else ()
+            kinds = snapshot.groups(q.LISTED, "kind", "size").values() if snapshot else ()
             room = self.room and self.room // 2
             count, skipped, more = (
                 listing.skipped_files(snapshot, q.EVERYTHING, cursor, room) if snapshot else (0, [], None)
@@ -203,7 +207,7 @@ class Session:
                     added=tally["added"],
                     updated=tally["updated"],
                     removed=tally["removed"],
-                    files=snapshot.count(LISTED),
+                    files=snapshot.count(q.LISTED),
                     seconds=time.monotonic() - started,
                     skipped_count=count,
                     skipped=skipped,

@@ -10,6 +10,7 @@ import click
 
 from docsearch import limits
 from docsearch.cli import options, terminal
+from docsearch.errors import NotFoundError
 from docsearch.files.roots import Roots
 from docsearch.model import KeywordResult, SearchResult
 from docsearch.server import replies
@@ -191,8 +192,17 @@ def read(as_json: bool, **arguments: Any) -> None:
     """Show a text file or a document as numbered lines."""
     # For one file, a codec needs no glob.
     arguments["encoding"] = [rule if "=" in rule else f"*={rule}" for rule in arguments["encoding"]]
+    roots = Roots(arguments["folders"] or ["."])
     with options.workspace(arguments, "none") as workspace:
-        options.show(workspace.read_file_content(**arguments), replies.content, as_json)
+        try:
+            result = workspace.read_file_content(**arguments)
+        except NotFoundError:
+            # `search` prints paths from the current folder, for editors.
+            here = os.path.abspath(arguments["relative_path"])
+            if roots.shown(here) is None:
+                raise
+            result = workspace.read_file_content(**arguments | {"relative_path": here})
+        options.show(result, replies.content, as_json)
 
 
 COMMANDS = [search, grep, ls, summary, read]

@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import shlex
 import shutil
 from collections.abc import MutableMapping
@@ -19,6 +20,7 @@ from docsearch.errors import BadInputError
 from docsearch.extract import plain
 from docsearch.settings import PARSERS, Settings
 
+_ENTRY_ARGUMENTS = re.compile(r'"docsearch",\s*"serve"')
 NAME = "docsearch"
 _PROJECT_FILES = {
     "claude-code": ".mcp.json",
@@ -97,9 +99,10 @@ def install(host: str, command: list[str], config: Path | None) -> str:
         raise BadInputError(
             f"Cannot parse {path}, so it was left alone: {error}. Correct it, or use --print."
         ) from None
-    return f"Added docsearch to {path}. Restart the host to load it." + (
-        f"\nThe old file is at {backup}." if backup else ""
-    )
+    done = f"Added docsearch to {path}."
+    if _ENTRY_ARGUMENTS.search(plain.decode(old)):
+        done = f"Replaced docsearch's folders and settings in {path}. To serve several folders, name them all at once."
+    return f"{done} Restart the host to load it." + (f"\nThe old file is at {backup}." if backup else "")
 
 
 def _edited(host: str, old: bytes, command: list[str]) -> bytes:

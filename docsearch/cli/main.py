@@ -24,6 +24,8 @@ def docsearch() -> None:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # No name or keyword outside ASCII would survive such a locale.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "docsearch", *sys.argv[1:]])
     terminal.prepare()
     gc.set_threshold(20_000)  # Walking and matching make many short-lived objects, and hardly any cycles.
     try:

@@ -43,8 +43,13 @@ def detect(file: BinaryIO, named: str | None = None, *, head_only: bool = False)
     codec = _detected(sample)
     if codec is None:
         return None
-    is_legacy = not codec.startswith(("utf", "iso2022"))
-    return Encoding(codec, is_legacy and len(sample.translate(None, _ASCII)) < _SURE_BYTES)
+    return Encoding(codec, not codec.startswith(("utf", "iso2022")) and _is_weak_evidence(sample))
+
+
+def _is_weak_evidence(sample: bytes) -> bool:
+    """Too few bytes, or nearly all of them UTF-8: one damaged byte makes chardet name a legacy encoding."""
+    telling = len(sample.translate(None, _ASCII))
+    return telling < _SURE_BYTES or len(sample) - len(sample.decode(errors="ignore").encode()) < telling / 5
 
 
 @lru_cache(maxsize=256)  # Files of one project often share their only such line, an author's name.

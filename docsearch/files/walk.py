@@ -18,7 +18,7 @@ from docsearch.files.secrets import SUSPECT_NAMES
 from docsearch.settings import Settings
 
 Role = Literal["file", "link", "folder", "hidden", "barred"]
-_GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 _MAX_RULE_FILE = 1 << 20
 
 
@@ -85,7 +85,7 @@ class Walker:
         try:
             status = system.lstat(root.real, parts)
         except OSError as error:
-            if error.errno in _GONE:
+            if error.errno in GONE:
                 return None
             return Found(path, "barred", reason=_unreadable(error))
         if sys.platform != "linux" and parts[-1] not in self._names_in(names.parent(path)):
@@ -107,7 +107,7 @@ class Walker:
                 self._before_listing(folder, handle)
                 statuses = _statuses(handle)
         except OSError as error:
-            if parts and error.errno in _GONE:
+            if parts and error.errno in GONE:
                 return None, None
             if parts and isinstance(error, PermissionError):
                 return FolderListing(folder, [Found(folder + "/", "barred", reason=_unreadable(error))], []), None

@@ -62,7 +62,7 @@ class Pattern:
 
 @dataclass(frozen=True)
 class AtLeast:
-    field: Literal["modified", "number"]
+    field: Literal["modified"]
     value: int
 
 
@@ -85,6 +85,8 @@ class AnyOf:
 Query: TypeAlias = Term | Prefix | Phrase | Fragment | Scored | Pattern | AtLeast | InFiles | AllOf | AnyOf
 
 EVERYTHING = AllOf(())
+LISTED = Term("tag", "listed")
+PENDING = Term("tag", "pending")
 
 
 def tag(text: str) -> Term:

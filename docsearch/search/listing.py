@@ -12,7 +12,7 @@ from docsearch.index.entries import LISTED_KINDS, Entry, key_of
 from docsearch.index.protocol import Snapshot
 from docsearch.model import FileInfo, FolderCount, Listing, SkippedFile, Summary
 from docsearch.search.cursors import Cursors, cursor_cost, version_number
-from docsearch.search.scope import LISTED, Scope, explain_filters, explain_hidden
+from docsearch.search.scope import Scope, explain_filters, explain_hidden
 
 INDEX_CHANGED = "The index has changed since the last page, so an entry may repeat or be missing."
 _ROW_OVERHEAD = 40
@@ -29,7 +29,7 @@ def list_files(
         raise BadInputError(f"sort must be path, modified or size, not {sort!r}.")
     cursors = Cursors(("list", sort, *scope.filters))
     (offset, version), path = cursors.read(cursor, 2)
-    query = q.all_of(LISTED, scope.query)
+    query = q.all_of(q.LISTED, scope.query)
     if sort == "path":
         entries = list(islice(snapshot.scan(query, key_of(path) if path else None, limit + 1), limit + 1))
     else:
@@ -46,7 +46,7 @@ def list_files(
         last = shown[-1].path if sort == "path" else ""
         result.cursor = cursors.make(offset + len(shown), version_number(snapshot.version), path=last)
     if not result.total:
-        result.notes += explain_filters(snapshot, scope, lambda within: snapshot.count(q.all_of(LISTED, within)) > 0)
+        result.notes += explain_filters(snapshot, scope, lambda within: snapshot.count(q.all_of(q.LISTED, within)) > 0)
         result.notes += explain_hidden(snapshot, scope)
     return result
 
@@ -67,7 +67,7 @@ def skipped_files(
 
 
 def summarise(snapshot: Snapshot, scope: Scope, depth: int) -> Summary:
-    files = q.all_of(LISTED, scope.query)
+    files = q.all_of(q.LISTED, scope.query)
     kinds = snapshot.groups(files, "kind", "size")
     types = snapshot.groups(files, "extension", None)
     start = len(scope.folder) + bool(scope.folder)

@@ -1,5 +1,6 @@
 """Decides which lines match a keyword. The index only narrows down where to look."""
 
+import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
@@ -10,6 +11,9 @@ from docsearch.errors import BadInputError
 from docsearch.text.fold import CJK_RANGES, is_cjk, is_word_char, normal
 
 _composed: Callable[[str], str] = partial(unicodedata.normalize, "NFC")
+_OPEN_QUOTE = re.compile(r"(?:[^\\]|\\[^Q]|\\Q.*?\\E)*+\\Q.*", re.DOTALL)
+_STARTER = re.compile("[\x00-\x7f\u4e00-\u9fff]")  # Never composes with what stands before it.
+_STRETCH = 4096
 
 
 class Match(NamedTuple):
@@ -61,7 +65,7 @@ class RegexMatcher:
         pattern = _composed(pattern)
         try:
             re2.compile(pattern.encode(), options)
-            if pattern.rfind("\\Q") > pattern.rfind("\\E"):
+            if _OPEN_QUOTE.fullmatch(pattern):
                 pattern += "\\E"
             self._pattern = re2.compile(f"(?m){pattern}".encode(), options)
             edge = f"[^\\pL\\pN\\pM_]|[{CJK_RANGES}]"
@@ -69,11 +73,12 @@ class RegexMatcher:
         except re2.error as error:
             reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
             raise BadInputError(
-                f"Bad regex: {reason}. The syntax is RE2's, without lookaround or backreferences. "
+                f"Bad regex: {reason}. The syntax is RE2's: no lookaround or backreferences, and "
+                r"\x{4e00} or \p{Han} for \u4e00. "
                 "Turn regex off to search for the text itself."
             ) from None
         # These would see the edges of a block, or cross a line end, where they should see a line's.
-        self._line_by_line = any(piece in pattern for piece in ("\\A", "\\z", "\\C", "(?-", "-m"))
+        self._line_by_line = re.search(r"\\[AzC]|-[imsU]{0,3}m", pattern) is not None
 
     def lines(self, text: str) -> Iterator[Match]:
         data = _composed(text).encode()
@@ -128,10 +133,16 @@ def _placed(
     index: int, line: str, prepared_length: int, start: int, length: int, prepare: Callable[[str], str]
 ) -> Match:
     """Turns a place in the prepared line into one in the original."""
-    if prepared_length == len(line):
+    if prepared_length == len(line) and "İ" not in line:  # It grows, which could make up for what shrinks.
         return Match(index, line, start, start + length)
+    return Match(index, line, _original(line, start, prepare), _original(line, start + length, prepare))
 
-    def original(column: int) -> int:
-        return bisect_left(range(len(line) + 1), column + 1, key=lambda end: len(prepare(line[:end]))) - 1
 
-    return Match(index, line, original(start), original(start + length))
+def _original(line: str, column: int, prepare: Callable[[str], str]) -> int:
+    start = 0
+    while (cut := _STARTER.search(line, start + _STRETCH)) and (
+        size := len(prepare(line[start : cut.start()]))
+    ) <= column:
+        start, column = cut.start(), column - size
+    rest = line[start : cut.start() if cut else None]
+    return start + bisect_left(range(len(rest) + 1), column + 1, key=lambda end: len(prepare(rest[:end]))) - 1

@@ -94,7 +94,9 @@ class Opener:
             document = self._extractor().extract(suffix, file)
             return _Known(suffix[1:], document=document, sections=document.sections)
         if (encoding := plain.detect(file, codec, head_only=size > self._settings.max_file_size * 8)) is None:
-            raise UnreadableError(f"it is a binary file of {byte_size(size)}; if it is text, name its encoding")
+            raise UnreadableError(
+                f"it is a binary file of {byte_size(size)}; if it is text, give read_file_content its encoding"
+            )
         return _Known(encoding.codec, encoding.is_guess)
 
     def _remember(self, version: object, known: _Known) -> None:

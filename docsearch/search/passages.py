@@ -60,7 +60,9 @@ def passages(blocks: list[Evidence], finder: Finder, room: int, most: int) -> li
     shown: set[int] = set()
     shares = [room] if len(chosen) == 1 else [room * 3 // 5, room * 2 // 5]
     built = [_passage(spot, finder, share, shown) for spot, share in zip(chosen, shares, strict=True)]
-    return [passage for passage in built if passage.lines]
+    built = [passage for passage in built if passage.lines]
+    is_one_section = built and built[0].section == built[-1].section  # Then nothing shows where one passage ends.
+    return sorted(built, key=lambda passage: passage.lines[0].number) if is_one_section else built
 
 
 def _spots(evidence: Evidence, finder: Finder, worth: _Worth) -> list[_Spot]:

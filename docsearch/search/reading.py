@@ -62,7 +62,9 @@ def read(
     if cursor and version != version_number(file.version):
         result.notes.append(FILE_CHANGED)
     if not file.known.document and (file.known.is_guess or line_map.has_replacements):
-        why = "rests on very few bytes" if file.known.is_guess else "left some bytes unread, shown as \ufffd"
+        why = (
+            "is a guess from few or damaged bytes" if file.known.is_guess else "left some bytes unread, shown as \ufffd"
+        )
         result.notes.append(f"The encoding is uncertain: {file.known.encoding} {why}. Name another with encoding.")
     if file.known.document and file.known.document.has_scans and not all(line.text for line in result.lines):
         result.notes.append("A page without text may be a scan. Only OCR can read that.")

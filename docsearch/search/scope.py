@@ -13,12 +13,12 @@ from docsearch.index.protocol import Snapshot
 from docsearch.text.globs import compile_glob
 from docsearch.text.shorten import abridge, counted
 
-LISTED = q.tag("listed")
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _UNSEARCHED = {
     "skipped": "{files} skipped and not searched{example} ({reason}). get_index_status lists what is skipped.",
     "uncertain": "{files} with an uncertain encoding{example}. --encoding GLOB=CODEC names one.",
     "has_scans": "{files} with scanned pages, which need OCR to be searched{example}.",
+    "kind:binary": "{files} not searched, being binary.",
 }
 _BY_SUFFIX = re.compile(r"\[\^/\]\*\\\.(\w+)")
 
@@ -91,7 +91,7 @@ def _nanoseconds(since: str) -> int:
 
 def explain_filters(snapshot: Snapshot, scope: Scope, has_match: Callable[[q.Query], bool]) -> list[str]:
     for name, query in scope.filters.items():
-        if not snapshot.count(q.all_of(LISTED, query)):
+        if not snapshot.count(q.all_of(q.LISTED, query)):
             return [f"{name} matches no file."]
     for name in scope.filters:
         if has_match(q.all_of(*(query for other, query in scope.filters.items() if other != name))):
@@ -115,7 +115,10 @@ def explain_unsearched(snapshot: Snapshot, scope: Scope) -> list[str]:
 
 def explain_hidden(snapshot: Snapshot, scope: Scope) -> list[str]:
     hidden = snapshot.count(q.all_of(q.tag("kind:hidden"), scope.place))
-    if hidden or (scope.folder and not snapshot.count(scope.place)):
-        what = "some files or folders" if hidden else "this folder"
-        return [f"Ignore or secret rules hid {what}. An ignored file can still be read by its path."]
-    return []
+    if scope.folder and hidden == snapshot.count(scope.place):
+        return [
+            "Ignore or secret rules hid this folder. An ignored file can be read by its path, or indexed with --no-ignore."
+        ]
+    return ["Ignore or secret rules hid some files or folders. An ignored file can still be read by its path."] * bool(
+        hidden
+    )

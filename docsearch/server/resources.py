@@ -15,7 +15,6 @@ from docsearch.index import query as q
 from docsearch.index.protocol import Snapshot
 from docsearch.model import Result
 from docsearch.search import browsing
-from docsearch.search.scope import LISTED
 from docsearch.server.running import sendable
 from docsearch.session import Session
 from docsearch.text.fold import normal
@@ -68,7 +67,7 @@ def completions(session: Session, typed: str) -> types.Completion:
     paths: list[str] = []
 
     def ask(snapshot: Snapshot) -> Result:
-        entries = snapshot.scan(q.all_of(LISTED, start) if typed else LISTED, None, _MOST_COMPLETIONS + 1)
+        entries = snapshot.scan(q.all_of(q.LISTED, start) if typed else q.LISTED, None, _MOST_COMPLETIONS + 1)
         paths[:] = [entry.path for entry in islice(entries, _MOST_COMPLETIONS + 1)]
         return Result()
 

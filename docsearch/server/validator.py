@@ -3,7 +3,10 @@
 import json
 import sys
 import threading
+from collections.abc import Iterator
+from fractions import Fraction
 from itertools import islice
+from typing import Any
 
 _MOST_VIOLATIONS = 40
 _MOST_CHARS = 170
@@ -12,6 +15,14 @@ _MOST_CHARS = 170
 def _short(text: str) -> str:
     """A message starts with the value, however long, and ends with what is wrong with it."""
     return text if len(text) <= _MOST_CHARS else f"{text[:60]}…{text[61 - _MOST_CHARS :]}"
+
+
+def _multiple_of(validator: Any, step: float, value: Any, schema: object) -> Iterator[Exception]:
+    """In decimals, as they were written. By the library's floats, 19.99 is no multiple of 0.01."""
+    from jsonschema import ValidationError
+
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"{value} is not a multiple of {step}")
 
 
 def problems(data_text: str, schema_text: str) -> str:
@@ -23,6 +34,7 @@ def problems(data_text: str, schema_text: str) -> str:
     try:
         kind = jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
         kind.check_schema(schema)
+        kind = jsonschema.validators.extend(kind, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
         # An empty registry has no way to retrieve anything.
         validator = kind(schema, registry=referencing.Registry(), format_checker=kind.FORMAT_CHECKER)
         errors = list(islice(validator.iter_errors(data), _MOST_VIOLATIONS + 1))

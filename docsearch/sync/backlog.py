@@ -24,7 +24,7 @@ class Backlog:
         self.served = 0
 
     def __bool__(self) -> bool:
-        return bool(self._paths)
+        return bool(self._paths) or self.served < self.ticket
 
     def mark(self, path: str, forced: bool = False) -> None:
         with self.changed:
@@ -37,6 +37,11 @@ class Backlog:
                 self._paths = {""}
             if was_empty:
                 self.changed.notify_all()
+
+    def renew(self) -> None:
+        """Makes calls wait for the marked paths again."""
+        with self.changed:
+            self.ticket += 1
 
     def take(self) -> Batch:
         with self.changed:

@@ -44,7 +44,7 @@ def unfinished_work(snapshot: Snapshot) -> str | None:
             return f"{subject} has not been built yet; run reindex"
         if mark["progress"]:
             return f"the build of {subject} has not finished ({mark['progress']})"
-    if count := snapshot.count(q.tag("pending")):
+    if count := snapshot.count(q.PENDING):
         return f"{counted(count, 'document')} not yet extracted"
     return half_written(snapshot)
 

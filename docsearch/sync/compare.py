@@ -49,6 +49,11 @@ class Change:
     reason: str | None = None
     encoding: str | None = None
     was_listed: bool = False
+    inode: int = 0
+
+    def is_outdated_by(self, opened: os.stat_result) -> bool:
+        """Whether the file that was opened is not the one that was compared. Windows' listings cannot tell."""
+        return os.name != "nt" and (opened.st_ctime_ns != self.changed or self.inode not in (0, opened.st_ino))
 
 
 @dataclass
@@ -131,9 +136,13 @@ class Comparison:
         change = Change(found.path, found.role, is_known, self._stamp(found), reason=found.reason)
         if status := found.status:
             change.size, change.encoding = status.st_size, found.encoding
-            change.modified = max(-(1 << 62), min(status.st_mtime_ns, 1 << 62))
+            change.modified, change.inode = modified_time(status), status.st_ino if self.trust_inodes else 0
             change.changed = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
         return change
+
+
+def modified_time(status: os.stat_result) -> int:
+    return max(-(1 << 62), min(status.st_mtime_ns, 1 << 62))
 
 
 def _outermost(paths: Collection[str]) -> dict[str, None]:

@@ -3,6 +3,7 @@
 The queue is the index itself, so it survives a kill. One process of a machine works on it at a time.
 """
 
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from docsearch.index import query as q
 from docsearch.index.entries import NO_STAMP, Entry, Record, file_id
 from docsearch.index.protocol import Writer
 from docsearch.index.state import explaining_state, try_lock
+from docsearch.sync.compare import modified_time
 from docsearch.sync.ingest import Ingest, failed
 from docsearch.sync.updater import Updater
 
@@ -27,7 +29,6 @@ if TYPE_CHECKING:
 
     from docsearch.extract.workers import Extractor
 
-PENDING = q.tag("pending")
 _MOST_TAKEN = 512
 _MOST_WAITING_CHARS = 32 << 20
 _WRITE_SECONDS = 0.5
@@ -56,13 +57,13 @@ class DocumentQueue:
     def fill(self) -> None:
         snapshot = self._updater.index.snapshot()
         partition = self._updater.partition
-        pending = snapshot.count(PENDING)
+        pending = snapshot.count(q.PENDING)
         if pending and self._lock is None:
             with explaining_state(self._updater.home.path):
                 self._lock = try_lock(self._updater.home.path / f"{self._lock_name}.lock")
         if self._lock and len(self._taken) < min(pending, _MOST_TAKEN // 2):
             self._pool = self._pool or ThreadPoolExecutor(self._extractor().capacity, "docsearch-documents")
-            entries = snapshot.scan(PENDING, None, min(pending, _MOST_TAKEN))
+            entries = snapshot.scan(q.PENDING, None, min(pending, _MOST_TAKEN))
             free = (entry for entry in entries if entry.path not in self._taken and partition.owns(entry.path))
             for entry in islice(free, _MOST_TAKEN - len(self._taken)):
                 self._taken[entry.path] = entry, self._pool.submit(self._extract, entry)
@@ -92,7 +93,7 @@ class DocumentQueue:
         with self._room:
             self._waiting_chars = 0
             self._room.notify_all()
-        stamps = snapshot.stamps(q.all_of(PENDING, q.InFiles(frozenset(file_id(entry.path) for entry, _ in done))))
+        stamps = snapshot.stamps(q.all_of(q.PENDING, q.InFiles(frozenset(file_id(entry.path) for entry, _ in done))))
         ingest = Ingest(updater.sandbox, updater.settings, snapshot, writer, self._call.check)
         for entry, future in done:
             still_wanted = entry.record and stamps.get(file_id(entry.path)) == entry.record.stamp
@@ -109,6 +110,9 @@ class DocumentQueue:
             self._room.wait_for(lambda: self._waiting_chars <= _MOST_WAITING_CHARS or self._call.cancelled.is_set(), 30)
         try:
             with self._call.running(), self._updater.sandbox.open(entry.path) as file:
+                status = os.fstat(file.fileno())
+                if os.name != "nt" and (modified_time(status), status.st_size) != (entry.modified, record.size):
+                    record.stamp = NO_STAMP  # Not the file that was compared.
                 if (suffix := formats.document_format(entry.path, file.read(plain.HEAD))) is None:
                     raise NotPermittedError
                 document = self._extractor().extract(suffix, file)

@@ -1,6 +1,5 @@
 """Reads one changed file and writes its entries."""
 
-import errno
 import io
 import os
 import time
@@ -14,6 +13,7 @@ from docsearch.errors import NotPermittedError, UnreadableError
 from docsearch.extract import formats, outline, plain
 from docsearch.extract.document import Document
 from docsearch.files.sandbox import Sandbox
+from docsearch.files.walk import GONE
 from docsearch.index import query as q
 from docsearch.index.entries import NO_STAMP, Block, Entry, Record
 from docsearch.index.protocol import Snapshot, Writer
@@ -53,6 +53,8 @@ class Ingest:
             record.stamp = NO_STAMP
         try:
             with self._sandbox.open(change.path) as file:
+                if change.is_outdated_by(os.fstat(file.fileno())):
+                    record.stamp = NO_STAMP  # The compared file may come back, and its stamp would vouch for this text.
                 # A small file is looked at several times, and is best read once.
                 data = file.read(change.size + 1) if change.size <= plain.CHUNK else None
                 file.seek(0)
@@ -63,7 +65,7 @@ class Ingest:
         except UnreadableError as error:
             record.skipped = str(error)
         except OSError as error:
-            if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            if error.errno in GONE:
                 return self.apply(Change(change.path, None))
             record = failed(Record("unread", record.stamp, record.size), error)
         self._writer.remove_file(change.path)  # Some blocks may have been written before the failure.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from docsearch.calls import Call, Progress, current_call
 from docsearch.errors import BadInputError, CancelledError, DamagedIndexError, DocsearchError, UnavailableError
 from docsearch.index import query as q
-from docsearch.index.protocol import Writer
+from docsearch.index.protocol import Snapshot, Writer
 from docsearch.sync.backlog import Backlog, Batch
 from docsearch.sync.documents import DocumentQueue
 from docsearch.sync.lookout import Lookout
@@ -46,6 +46,8 @@ class Keeper:
         self._is_finishing = False
         self._progress = Progress(0, None, "looking for changes")
         self._compared_unlocked: tuple[str, int] | None = None
+        self._only_confirmed: str | None = None
+        """The one version of the index that was found current, while another process holds the lock."""
         self._problem: DocsearchError | None = None
         self._failures = 0
         self._delay = _QUIET_SECONDS
@@ -94,6 +96,13 @@ class Keeper:
 
         before = state()
         self._changed.wait_for(lambda: state() != before, 0.1)
+
+    def doubts(self, snapshot: Snapshot) -> bool:
+        """The lock's holder may since have committed what it read earlier. If so, the next `catch_up` compares again."""
+        confirmed = self._only_confirmed
+        if is_doubtful := confirmed is not None and confirmed != snapshot.version:
+            self._backlog.renew()
+        return is_doubtful
 
     def repair(self, damage: DamagedIndexError) -> None:
         log.warning("The index is damaged (%s). Building it again.", damage)
@@ -166,6 +175,7 @@ class Keeper:
         except BaseException:
             self._backlog.put_back(batch)
             raise
+        self._only_confirmed = None
         self._backlog.serve(batch)
         if wrote or "" in batch.paths:
             writer.finish_batch()
@@ -180,11 +190,12 @@ class Keeper:
     def _compare_unlocked(self, batch: Batch) -> None:
         """The lock's holder may be writing these very changes. They stay marked, to be confirmed under the lock."""
         snapshot = self._index.snapshot()
-        self._progress = Progress(snapshot.count(q.tag("listed")), None, "files that another process has indexed")
+        self._progress = Progress(snapshot.count(q.LISTED), None, "files that another process has indexed")
         if self._compared_unlocked != (snapshot.version, batch.ticket):
             self._compared_unlocked = snapshot.version, batch.ticket
             if not any(self.updater.comparison(snapshot, self._call).differences(batch.paths, batch.forced)):
                 self._documents.fill()
+                self._only_confirmed = snapshot.version
                 self._backlog.serve(batch)
 
     def _hold(self) -> Writer | None:

@@ -77,7 +77,7 @@ class Lookout:
         for number, root in enumerate(self._roots.all):
             moved = recorded is None or identities[number][0] not in recorded
             if moved and self._roots.is_empty(root) and self._updater.index.generation():
-                listed = q.all_of(q.below(root.prefix), q.tag("listed"))
+                listed = q.all_of(q.below(root.prefix), q.LISTED)
                 if self._updater.index.snapshot().count(listed):
                     raise UnavailableError(
                         f"{root.given} is empty and not on the drive that was indexed, so the index is kept. "

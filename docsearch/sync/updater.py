@@ -65,8 +65,7 @@ class Updater:
             if change.was_listed or (record and record.kind in LISTED_KINDS):
                 tally["removed" if change.role is None else "updated" if change.is_known else "added"] += 1
             run.advance()
-        if snapshot.failure:
-            raise UnavailableError(f"Cannot update the index: {snapshot.failure}.")
+        _require_whole(snapshot)
         if "" in paths:
             builds.mark_done(writer, snapshot, self.partition, was_marked=run.has_marked)
         self._confirm(identities)
@@ -87,8 +86,7 @@ class Updater:
             total += len(some)
             held = held + some if total <= _MOST_HELD else []
             call.on_progress(Progress(total, None, "looking for changes"))
-        if snapshot.failure:
-            raise UnavailableError(f"Cannot update the index: {snapshot.failure}.")
+        _require_whole(snapshot)
         return held if total <= _MOST_HELD else self.comparison(snapshot, call).differences(paths, forced), total
 
     def _read_ahead(self, changes: Iterable[Change]) -> Iterator[Change]:
@@ -147,6 +145,11 @@ class _Run:
             self.has_marked = True
         self._confirm()
         self._writer.commit()
+
+
+def _require_whole(snapshot: Snapshot) -> None:
+    if snapshot.failure:
+        raise UnavailableError(f"Cannot update the index: {snapshot.failure}.")
 
 
 def _large_last(changes: Iterable[Change], between: Callable[[], None]) -> Iterator[Change]:

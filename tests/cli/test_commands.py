@@ -103,3 +103,16 @@ def test_a_terminal_gets_colour_but_no_file_can_send_it_escapes(folder):
         assert "[bold]%1B[2J.txt" in shown and not any(raw in shown for raw in ("\x1b]", "\x1b[2J", "\x07", "\x9b"))
     assert "\x1b[31m\x1b[1mword" in on_terminal("search", "word")
     assert run("grep", "word", folder).stdout == "[bold]%1B[2J.txt:1:word \\x1b]0;title\\x07 \\x9b2J [bold]\n"
+
+
+def test_read_takes_the_path_that_search_prints(folder):
+    write(folder, {"a.txt": "word"})
+    path = run("search", "word", "docs", cwd=folder.parent).stdout.split("\n")[2].removesuffix(":1")
+    assert run("read", path, "docs", cwd=folder.parent).stdout.endswith("1: word\n")
+
+
+@needs_posix
+def test_an_ascii_locale(folder):
+    write(folder, {"报告.txt": "库存盘点已经完成"})
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert run("grep", "-l", "盘点", folder, env=locale).stdout == "报告.txt\n"

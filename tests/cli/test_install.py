@@ -101,3 +101,10 @@ VALUES = st.recursive(
 def test_setting_a_value_changes_only_that(outer, inner, indent, value):
     text = jsonc.with_value(json.dumps(outer | {"s": inner}, indent=indent), ["s", "k"], value)
     assert json.loads(text) == outer | {"s": inner | {"k": value}}
+
+
+def test_replacing_the_folder_is_said(folder, tmp_path):
+    (tmp_path / "other").mkdir()
+    config = ["--config", tmp_path / "host.json"]
+    assert run("install", "cursor", folder, *config).stdout.startswith("Added")
+    assert run("install", "cursor", tmp_path / "other", *config).stdout.startswith("Replaced")

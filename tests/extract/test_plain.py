@@ -75,3 +75,11 @@ def test_an_uncertain_encoding_is_admitted_and_can_be_named(indexed):
     for codec in ("nope", "hex", "utf-7", "idna"):
         with pytest.raises(DocsearchError, match="Unknown encoding"):
             workspace.read_file_content("a.txt", encoding=codec)
+
+
+def test_a_damaged_byte_never_causes_a_silent_misreading(indexed):
+    workspace = indexed(
+        {"a.log": "用户登录失败 café\n".encode() * 20 + b"bad \xff byte\n", "b.txt": SENTENCE.encode("gbk")}
+    )
+    assert "uncertain" in workspace.read_file_content("a.log").notes[0]
+    assert "1 file with an uncertain encoding: a.log" in " ".join(workspace.search_by_keyword("absent").notes)

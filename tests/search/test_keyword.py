@@ -92,3 +92,20 @@ def test_a_call_that_runs_out_of_time_gives_a_cursor(small_blocks, indexed, monk
 )
 def test_an_empty_result_says_why(indexed, arguments, note):
     assert note in " ".join(indexed({"a.md": "alpha\nbeta", "b.txt": ""}).search_by_keyword(**arguments).notes)
+
+
+@pytest.mark.parametrize("line", ["İ" * 1000 + " Osprey " + "e\u0301" * 1000, "İé e\u0301" * 3000 + " Osprey x"])
+def test_a_match_is_placed_where_normalising_changes_lengths(indexed, line):
+    ((start, end),) = indexed({"a.txt": line}).search_by_keyword("osprey").files[0].lines[0].highlights
+    assert line[start:end] == "Osprey"
+
+
+@pytest.mark.parametrize("pattern", ["(?i-sm)^foo", r"\\Qx|foo", r"\Qfoo", r"\Qf\E\Qoo"])
+def test_regex_flags_and_quotes(indexed, pattern):
+    assert grep(indexed({"a.txt": "x\nfoo\n"}), pattern, regex=True, whole_word=True) == [("a.txt", 2, "foo")]
+
+
+def test_an_empty_result_names_binary_files_and_an_ignored_folder(indexed):
+    workspace = indexed({"data.bin": b"\0\1\2" * 30 + b"word", "node_modules/p/i.js": "word"})
+    assert "1 file not searched, being binary." in workspace.search_by_keyword("word").notes
+    assert "hid this folder" in workspace.search_by_keyword("word", folder="node_modules").notes[-1]

@@ -51,6 +51,8 @@ def test_validate_json(call):
         "Invalid. 2 violations:\n$: 'id' is a required property\n$.tags[1]: 2 is not of type 'string'"
     )
     assert call("validate_json", data="[" * 200 + "]" * 200, schema='{"items": {"$ref": "#"}}').startswith("Valid")
+    assert call("validate_json", data="19.99", schema='{"multipleOf": 0.01}').startswith("Valid")
+    assert "not a multiple" in call.refusal("validate_json", data="19.995", schema='{"multipleOf": 0.01}')
     for schema, cause in [
         ('{"type": 5}', "not valid"),
         ('{"$ref": "other.json"}', "nothing is fetched"),

@@ -6,10 +6,25 @@ import subprocess
 import psutil
 import pytest
 
-from docsearch import Workspace
+from docsearch import Workspace, limits
 from docsearch.index.embedded import store, writer
+from docsearch.index.entries import Entry, Record
+from docsearch.sync.ingest import Ingest
 from tests import samples
-from tests.helpers import COMMAND, WINDOWS, RawServer, holding, needs_linux, needs_posix, run, soon, until, write
+from tests.helpers import (
+    COMMAND,
+    WINDOWS,
+    RawServer,
+    grep,
+    holding,
+    listed,
+    needs_linux,
+    needs_posix,
+    run,
+    soon,
+    until,
+    write,
+)
 
 FILES = {f"{number}.txt": f"prefix{number}suffix word" for number in range(3)}
 
@@ -199,3 +214,40 @@ def test_other_formats(indexed, state, monkeypatch, caplog):
     assert built_with(1) == ["v1"]
     assert built_with(2) == ["v2"] and "older format" in caplog.text
     assert built_with(1) == ["v1", "v2"] and "newer" in caplog.text
+
+
+@needs_posix
+def test_a_folder_that_is_swapped_only_while_it_is_read(indexed, folder, tmp_path, monkeypatch):
+    write(tmp_path, {"docs/sub/a.txt": "real", "other/a.txt": "fake"})
+    apply, swaps = Ingest.apply, [(folder / "sub", tmp_path / "away"), (tmp_path / "other", folder / "sub")]
+
+    def swapping(ingest, change):
+        moves = [swaps.pop(0) for _ in range(len(swaps) if change.path == "sub/a.txt" else 0)]
+        for old, new in moves:
+            old.rename(new)
+        record = apply(ingest, change)
+        for old, new in reversed(moves):
+            new.rename(old)
+        return record
+
+    monkeypatch.setattr(Ingest, "apply", swapping)
+    workspace = indexed()
+    workspace.reindex()
+    assert not swaps and grep(workspace, "real") == [("sub/a.txt", 1, "real")]
+
+
+def test_another_writer_commits_a_file_that_has_gone_meanwhile(indexed, folder, monkeypatch):
+    monkeypatch.setattr(limits, "WAIT_SECONDS", 0.5)
+    workspace = indexed({"a.txt": "word"})
+    writer = until(lambda: workspace._session.index.try_writer("1/1"))
+    try:
+        write(folder, {"ghost.txt": "word"})
+        (folder / "ghost.txt").unlink()
+        workspace.reindex()
+        writer.add(Entry("ghost.txt", record=Record("text", 1)))
+        writer.commit()
+        assert workspace.list_all_files().incomplete
+    finally:
+        writer.close(tidy=True)
+    workspace.reindex()
+    assert listed(workspace) == ["a.txt"]
