@@ -120,6 +120,8 @@ def _explain_words(clauses: list[syntax.Clause], terms: Terms, candidates: Candi
     for typed, count in list(candidates.removed.items())[:3]:
         word = abridge(typed, 40)
         notes.append(f'-{word} removed {counted(count, "file")}. To search for that text, quote it: "-{word}".')
+    if terms.is_cut:
+        notes.append("The query is long, so only the rarest of its first words were used.")
     if not terms.words:
         only_excludes = any(clause.role == "excluded" for clause in clauses)
         notes.append(

@@ -75,6 +75,8 @@ class Terms:
     excluded: list[Word] = field(default_factory=list)
     units: list[Unit] = field(default_factory=list)
     corrections: dict[str, str] = field(default_factory=dict)
+    is_cut: bool = False
+    """Some words of a very long query go unused."""
 
 
 def resolve(snapshot: Snapshot, clauses: list[Clause]) -> Terms:
@@ -94,6 +96,7 @@ def resolve(snapshot: Snapshot, clauses: list[Clause]) -> Terms:
         + [unit for unit in known if not unit.selects][:_MOST_UNITS]
     )
     terms.units = [unit for unit in resolver.units.values() if unit in kept]
+    terms.is_cut = budget < 0 or sum(unit.selects for unit in known) > _MOST_UNITS
     terms.excluded = [resolver.word(clause) for clause in clauses if clause.tokens and clause.role == "excluded"]
     return terms
 

@@ -57,7 +57,10 @@ async def run(context: Context, work: Callable[[], T]) -> T:
         finally:
             call.cancelled.set()
             tasks.cancel_scope.cancel()
-    raise failure
+    try:
+        raise failure
+    finally:
+        del failure  # A cycle through this frame would keep the failed call's data until the next collection.
 
 
 async def run_request(context: Context, work: Callable[[], T]) -> T:

@@ -145,3 +145,10 @@ def test_a_result_names_the_section_to_read(indexed):
         403,
         404,
     ]
+
+
+def test_a_query_that_is_cut_says_so(indexed):
+    words = [f"word{number}" for number in range(100)]
+    workspace = indexed({"a.txt": " ".join(words)})
+    assert not workspace.search_documents(" ".join(words[:50])).notes
+    assert "The query is long" in workspace.search_documents(" ".join(words)).notes[0]
