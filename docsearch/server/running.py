@@ -1,5 +1,6 @@
 """Runs blocking work beside the event loop, with cancellation and progress."""
 
+import traceback
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
@@ -57,10 +58,9 @@ async def run(context: Context, work: Callable[[], T]) -> T:
         finally:
             call.cancelled.set()
             tasks.cancel_scope.cancel()
-    try:
-        raise failure
-    finally:
-        del failure  # A cycle through this frame would keep the failed call's data until the next collection.
+    # The traceback is part of a cycle, which would keep the failed call's data until the next collection.
+    traceback.clear_frames(failure.__traceback__)
+    raise failure
 
 
 async def run_request(context: Context, work: Callable[[], T]) -> T:
