@@ -258,4 +258,5 @@ class Session:
         if self._extractor:
             self._extractor.close()
         self._stop_keeper(seconds)
-        self.__dict__.pop("index", None)  # Windows cannot delete files that are still mapped.
+        if index := self.__dict__.pop("index", None):
+            index.release()

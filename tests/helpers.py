@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 import unicodedata
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 from anyio.from_thread import start_blocking_portal
@@ -43,7 +43,8 @@ def until(condition, seconds=30):
 def soon(ask, expected):
     """On Linux a search sees every finished write. Elsewhere the event has to arrive first."""
     if not LINUX:
-        until(lambda: ask() == expected)
+        with suppress(AssertionError):  # The one below shows the difference.
+            until(lambda: ask() == expected)
     assert ask() == expected
 
 

@@ -111,4 +111,7 @@ class Index(Protocol):
     def replace_damaged(self) -> None:
         """Starts again from nothing, unless another process has already done so."""
 
+    def release(self) -> None:
+        """Lets go of mapped files, which Windows cannot delete."""
+
     def delete(self) -> None: ...

@@ -42,7 +42,7 @@ def test_moves(backend, moving_folders, indexed, folder, tmp_path):
     soon(lambda: listed(workspace), ["d.txt", "f/b/c.txt"])
     write(folder, {"f/b/c.txt": "later"})
     soon(lambda: holding(workspace, "later"), ["f/b/c.txt"])
-    (folder / "d.txt").rename(folder / "D.txt")
+    (folder / "d.txt").rename(folder / "d.tmp").rename(folder / "D.txt")  # Wine ignores a rename of the case alone.
     shutil.rmtree(folder / "f")
     write(folder, {"f": "a file now"})
     soon(lambda: listed(workspace), ["D.txt", "f"])

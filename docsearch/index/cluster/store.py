@@ -124,6 +124,9 @@ class ClusterIndex:
         if (current := self._current()) and current[1]["docsearch_format"] < FORMAT:
             self.stage().publish()
 
+    def release(self) -> None:
+        """Nothing is mapped."""
+
     def delete(self) -> None:
         for index in self._own_indexes():
             self._client.tell("DELETE", f"/{index}")

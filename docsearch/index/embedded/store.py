@@ -187,8 +187,11 @@ class EmbeddedIndex:
             if not self._staged and self.generation() == self._opened:
                 self._switch_to(self._new_generation())
 
-    def delete(self) -> None:
+    def release(self) -> None:
         self._reader = self._snapshot = None
+
+    def delete(self) -> None:
+        self.release()
         shutil.rmtree(self._folder, ignore_errors=True)
 
 
