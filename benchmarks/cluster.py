@@ -100,7 +100,9 @@ def search_through_a_kill(tree, pid):
         while time.monotonic() < end:
             keyword = f"ersion{tree.rng.randrange(100, 1000)}"
             expected = sorted(name for name, line in tree.versions.items() if keyword in line)
-            result = call.reply_to(call.start("search_by_keyword", keyword=keyword, files_only=True))["result"]
+            result = call.reply_to(call.start("search_by_keyword", keyword=keyword, files_only=True, limit=1000))[
+                "result"
+            ]
             reply = result["content"][0]["text"]
             is_right = reply.split("\n\n")[0].split("\n")[1:] == expected
             outcomes[
