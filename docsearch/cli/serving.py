@@ -13,6 +13,7 @@ from docsearch.server.replies import RESULT_ROOM
 from docsearch.session import Session, Upkeep
 
 HOSTS = ("claude-desktop", "claude-code", "cursor", "vscode", "trae", "codex", "perplexity")
+_M_ARENA_MAX = -8
 
 _toolsets = click.option(
     "--toolsets",
@@ -23,6 +24,15 @@ _toolsets = click.option(
 _no_watch = click.option(
     "--no-watch", envvar="DOCSEARCH_NO_WATCH", is_flag=True, help="Leave it to others to keep the index current."
 )
+
+
+def _limit_malloc_arenas() -> None:
+    """Each update starts new writer threads. With glibc's arena for each, memory that was freed piles up for hours."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):  # musl has neither it nor arenas.
+            mallopt(_M_ARENA_MAX, 2)
 
 
 @click.command()
@@ -61,6 +71,7 @@ def serve(
 
     settings, chosen = options.take_settings(arguments), chosen_toolsets(toolsets)
     upkeep: Upkeep = "watch" if not no_watch else "none" if settings.opensearch else "start"
+    _limit_malloc_arenas()
     session = Session(folders, settings, upkeep, RESULT_ROOM)
     options.exit_on_signals(session)
 
