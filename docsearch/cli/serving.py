@@ -27,12 +27,12 @@ _no_watch = click.option(
 
 
 def _limit_malloc_arenas() -> None:
-    """Each update starts new writer threads. With glibc's arena for each, memory that was freed piles up for hours."""
+    """Each update starts new writer threads. With glibc's arena for each, freed memory piles up."""
     if sys.platform == "linux":
         import ctypes
 
         if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):  # musl has neither it nor arenas.
-            mallopt(_M_ARENA_MAX, 2)
+            mallopt(_M_ARENA_MAX, 1)
 
 
 @click.command()
