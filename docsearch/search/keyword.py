@@ -107,6 +107,7 @@ def _checked_blocks(
             balance += -2 if matches else 1
             if effort < q.MAX_EFFORT and balance > _PATIENCE[effort]:
                 after, effort, balance = key_of(done_path, done_line), effort + 1, 0
+                expected = max(expected, _PATIENCE[0] // 2)  # Matches are sparse, and each fetch now costs more.
                 break
         else:
             return

@@ -79,7 +79,7 @@ def corpus(request, backend, small_blocks, indexed, folder, monkeypatch):
     if request.param:
         monkeypatch.setattr(keyword_search, "_PATIENCE", (-1, 3))
         monkeypatch.setattr(translate, "_MOST_ALTERNATIVES", 2)
-        monkeypatch.setattr(ordered, "_FIRST_WINDOW", 5)
+        monkeypatch.setattr(ordered, "_WINDOW_PER_HIT", 1)
         for name in rng.sample(names, 6):
             files[name] = rng.choice([random_text(rng), files[rng.choice(names)]])
             write(folder, {name: files[name]})

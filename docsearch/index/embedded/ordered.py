@@ -20,7 +20,7 @@ from docsearch.index.embedded.translate import every, term
 from docsearch.index.entries import Entry, path_of_key
 
 STRAY_TAG = "stray"
-_FIRST_WINDOW = 30_000  # Entries. A common word fills a page within these, however large the index is.
+_WINDOW_PER_HIT = 200  # Entries to look through first. A common word fills a page within these, in any size of index.
 _MOST_HITS = 30_000  # Tantivy refuses an aggregation of 65,000 buckets.
 _MOST_LOADED = 64
 _FEW_KEYS = 1_000
@@ -77,7 +77,7 @@ class Scanner:
         return hits[0][0] if hits else self._numbered
 
     def _in_order(self, name: object, query: Native, start: int, expected: int) -> Iterator[Entry]:
-        window, limit = _FIRST_WINDOW, max(2 * expected, 400)
+        window, limit = _WINDOW_PER_HIT * max(expected, 20), max(2 * expected, 400)
         while start < self._numbered:
             first, end, hits = self._known_hits.get(name, (0, 0, []))
             if not first <= start < end:

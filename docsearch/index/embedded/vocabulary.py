@@ -9,6 +9,7 @@ import mmap
 import os
 import re
 import zlib
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cache
@@ -32,7 +33,7 @@ _MAX_DICTIONARY = 32 << 20  # A larger one is asked for in smaller parts, to bou
 class Seal:
     is_whole: bool = False
     files: list[tuple[str, int]] = field(default_factory=list)
-    """Names and checksums: a dump of the dictionary, then the words since."""
+    """Names and checksums: a sorted dump of the dictionary, then the words since."""
     tail: str = ""
     alphabet: str = "0123456789abcdefghijklmnopqrstuvwxyz"
     """Every character of an indexed word, CJK aside. Tantivy lists words only by prefix."""
@@ -54,10 +55,11 @@ class Seal:
 
 class Vocabulary:
     def __init__(self, folder: Path, seal: Seal) -> None:
-        self._texts: list[bytes | mmap.mmap] = [f"\n{seal.tail}\n".encode()]
+        self._texts: list[bytes | mmap.mmap] = []
         for name, _ in seal.files:
             with (folder / name).open("rb") as file:
                 self._texts.append(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        self._texts.append(f"\n{seal.tail}\n".encode())
 
     def expand(self, part: Part, most: int) -> list[str] | None:
         """All the words that the part can be found in, or None if there are more than `most`."""
@@ -65,14 +67,26 @@ class Vocabulary:
         words = set()
         for text in self._texts:
             view = stringzilla.Str(memoryview(text))
-            at = view.find(needle)
+            is_bounded = text is self._texts[0] and not part.open_start
+            start, stop = _span_of_prefix(text, part.text.encode()) if is_bounded else (0, len(text))
+            at = view.find(needle, start, stop)
             while at >= 0:
                 end = text.find(b"\n", at + 1)
                 words.add(text[text.rfind(b"\n", 0, at + 1) + 1 : end])
                 if len(words) > most:
                     return None
-                at = view.find(needle, end)
+                at = view.find(needle, end, stop)
         return [word.decode() for word in words]
+
+
+def _span_of_prefix(dump: bytes | mmap.mmap, prefix: bytes) -> tuple[int, int]:
+    """Where the words that start so lie, with the line ends around them."""
+
+    def word_at(at: int) -> bytes:
+        return dump[dump.rfind(b"\n", 0, at) + 1 : dump.find(b"\n", at)]
+
+    start, stop = (bisect_left(range(len(dump)), bound, key=word_at) for bound in (prefix, prefix + b"\xff"))
+    return start - 1, stop
 
 
 class VocabularyWriter:
@@ -125,7 +139,7 @@ class VocabularyWriter:
                 yield first.encode()
             for prefix in prefixes:
                 if terms := searcher.terms_with_prefix("words", prefix):
-                    yield "\n".join([term for term, _ in terms]).encode()
+                    yield "\n".join(sorted(term for term, _ in terms)).encode()
 
     def _write(self, parts: Iterable[bytes]) -> tuple[str, int]:
         name = FILE_PREFIX + os.urandom(8).hex()
