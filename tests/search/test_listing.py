@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -35,6 +36,20 @@ def test_orders_filters_and_pages(workspace, folder):
     workspace.reindex()
     assert listed(workspace, modified_since="90m") == ["new"]
     assert workspace.list_all_files(sort="size", cursor=first.cursor).notes == [INDEX_CHANGED]
+
+
+def test_pages_say_so_when_a_merge_reorders_ties(indexed, state):
+    """A merge rearranges segments without a commit. Its moment cannot be chosen, so here they are reversed."""
+    with indexed({"a": "tie"}):
+        pass
+    with indexed({"b": "tie"}) as before:
+        by_size, by_rank = before.list_all_files(sort="size", limit=1), before.search_documents("tie", limit=1)
+    (meta_file,) = state.glob("*/v*/g*/meta.json")
+    meta = json.loads(meta_file.read_bytes())
+    meta_file.write_text(json.dumps(meta | {"segments": meta["segments"][::-1]}))
+    after = indexed()
+    assert after.list_all_files(sort="size", cursor=by_size.cursor).notes == [INDEX_CHANGED]
+    assert after.search_documents("tie", cursor=by_rank.cursor).notes == [INDEX_CHANGED]
 
 
 @pytest.mark.parametrize("most_groups", [2, 30_000])

@@ -141,7 +141,9 @@ class EmbeddedIndex:
             self._ledger.verify(name, checksum)
         self._ledger.record()
         vocabulary = Vocabulary(folder, seal) if seal.is_whole else None
-        self._snapshot = EmbeddedSnapshot(self._reader, meta, seal, vocabulary, f"{generation}.{meta.get('opstamp')}")
+        # A merge commits nothing, but it changes scores and the order of ties.
+        state = [generation, str(meta.get("opstamp")), *(segment["segment_id"] for segment in meta["segments"])]
+        self._snapshot = EmbeddedSnapshot(self._reader, meta, seal, vocabulary, ".".join(state))
         return self._snapshot
 
     def try_writer(self, partition: str) -> Writer | None:
