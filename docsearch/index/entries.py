@@ -11,7 +11,7 @@ from docsearch.model import Section
 from docsearch.text.fold import normal
 from docsearch.text.tokens import cjk_runs, pairs
 
-FORMAT = 1
+FORMAT = 2
 """Raise it whenever a stored index would differ: fields, tokens, blocks, or the text that a format yields."""
 
 LISTED_KINDS = ("text", "document", "binary", "link", "unread")

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from docsearch import Workspace
+from docsearch.index.embedded import store
+from docsearch.index.embedded.vocabulary import VocabularyWriter
 from docsearch.index.entries import FORMAT
 from docsearch.session import Session
 from docsearch.settings import Settings
@@ -48,6 +50,20 @@ def test_a_stored_index_opens_whole_or_is_rebuilt(folder, number):
     with Workspace(folder) as workspace:
         workspace.reindex()
         check(workspace)
+
+
+def test_an_index_with_an_unsorted_vocabulary_is_not_searched(folder, monkeypatch):
+    """Format 1 kept the commonest words first, and the start of a word is now found by bisection."""
+    write(folder, {"a": "xx azure", "b": "xx azure", "c": "xx abbey", "d": "xx alpha", "e": "xx amber"})
+    with monkeypatch.context() as first_format:
+        first_format.setattr(store, "FORMAT", 1)
+        unsorted = [b"azure", b"abbey", b"alpha", b"amber", b"xx"]
+        first_format.setattr(VocabularyWriter, "_dictionary", lambda *_: unsorted)
+        with Workspace(folder) as earlier:
+            earlier.reindex()
+    with Workspace(folder) as workspace:
+        workspace.reindex()
+        assert grep(workspace, "xx azu") == [("a", 1, "xx azure"), ("b", 1, "xx azure")]
 
 
 if __name__ == "__main__":
