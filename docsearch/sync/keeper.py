@@ -226,6 +226,8 @@ class Keeper:
             error = UnavailableError(f"Updating the index failed: {error!r}.")
         elif self._problem and str(error) != str(self._problem):
             log.warning("%s", error)
+        # The error is kept, and its frames would keep the failed writer's files mapped.
+        error.__traceback__ = error.__context__ = error.__cause__ = None
         time.sleep(0.05)
         with self._changed:
             self._due = time.monotonic() + (_BUSY_SECONDS if self._problem else 0)

@@ -1,7 +1,9 @@
+import gc
 import random
 import shutil
 import signal
 import subprocess
+import weakref
 
 import psutil
 import pytest
@@ -129,10 +131,18 @@ def test_a_full_disk(folder):
         assert (count_of(call, "word"), count_of(call, "agai")) == (4, 1)
 
 
+@pytest.fixture
+def no_collection():
+    gc.disable()
+    yield
+    gc.enable()
+
+
+@pytest.mark.usefixtures("no_collection")
 def test_a_refused_commit_is_written_again(indexed, folder, monkeypatch):
     workspace = indexed(FILES)
     workspace.close()
-    refusals, start = [1, 1], writer._Session.__init__
+    refusals, start, sessions = [1, 1], writer._Session.__init__, weakref.WeakSet()
 
     class Refusing:
         def __init__(self, real):
@@ -140,17 +150,20 @@ def test_a_refused_commit_is_written_again(indexed, folder, monkeypatch):
 
         def __getattr__(self, name):
             if name == "commit" and refusals and refusals.pop():
-                raise ValueError("An IO error occurred: 'Access is denied. (os error 5)'")
+                raise ValueError(f"An IO error occurred: 'Access is denied. (os error 5)' in {len(refusals)}.idx")
             return getattr(self._real, name)
 
     def start_refusing(session, place):
         start(session, place)
+        sessions.add(session)
         session.writer = Refusing(session.writer)
 
     monkeypatch.setattr(writer._Session, "__init__", start_refusing)
     write(folder, {"0.txt": "word again"})
     workspace = indexed()
     assert (holding(workspace, "word"), holding(workspace, "agai"), refusals) == (list(FILES), ["0.txt"], [])
+    workspace.close()
+    assert not sessions, "A session keeps the index mapped, and Windows cannot delete it."
 
 
 def garble(path):
